@@ -1,0 +1,1 @@
+"""The outside world: Kafka, Qdrant, SQLite, models and vendors' formats."""

@@ -1,0 +1,1 @@
+"""Pure decoders from what contact centres emit to entries."""

@@ -1,0 +1,1 @@
+"""Kafka through confluent-kafka: topics, producing, transactions and loading compacted topics."""

@@ -1,0 +1,1 @@
+"""The search index, on Qdrant Edge or a Qdrant server."""

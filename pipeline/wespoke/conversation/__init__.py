@@ -1,0 +1,1 @@
+"""The first stage: batches entries, then masks, extracts and embeds them."""

@@ -1,0 +1,1 @@
+"""Drives the stages in one process, over SQLite."""

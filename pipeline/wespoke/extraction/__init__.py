@@ -1,0 +1,1 @@
+"""Turns masked turns into claims and an episode."""

@@ -1,0 +1,1 @@
+"""The second stage: decides which individual owns each conversation."""

@@ -1,0 +1,1 @@
+"""The third stage: folds an individual's claims into a profile."""

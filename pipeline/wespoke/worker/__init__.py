@@ -1,0 +1,1 @@
+"""Drives the stages over Kafka with Faust."""

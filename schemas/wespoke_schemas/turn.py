@@ -1,0 +1,23 @@
+"""A turn after masking: the only form in which text reaches models, state and stores."""
+
+from datetime import datetime
+from typing import NewType
+
+from msgspec import Struct
+
+from wespoke_schemas.entry import Role
+
+MaskedText = NewType("MaskedText", str)
+"""Text that the masker has seen. Only the masker makes one."""
+
+
+class Turn(Struct, frozen=True, omit_defaults=True):
+    """One masked turn. `at` is its event time in UTC."""
+
+    entry_id: str
+    role: Role
+    text: MaskedText
+    at: datetime
+    speaker: MaskedText | None = None
+    after_gap: bool = False
+    """The turn before this one was not seen, so earlier turns are not its context."""
