@@ -1,1 +1,1 @@
-"""Hides secrets in a conversation's turns."""
+"""Masking: replaces the secrets in each turn by their types, before anything else reads it."""
