@@ -1,0 +1,1 @@
+"""Readers of files as people save them."""

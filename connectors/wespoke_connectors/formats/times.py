@@ -1,0 +1,122 @@
+"""Timestamps as systems and spreadsheets write them."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from wespoke_connectors.formats.base import BadInput
+from wespoke_connectors.formats.settings import FormatSettings
+
+# Earlier times are zero values and offsets that were mistaken for a time.
+_EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_SPREADSHEET_DAYS = (36_526, 73_051)  # The years 2000 to 2099.
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
+_ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?[eE]\+?\d+")
+_COMPACT = re.compile(r"(?:19|20)\d{6}(?:\d{6})?")
+_NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)")
+# dateutil reads "GMT+2" in the POSIX way, as two hours behind.
+_NAME_BESIDE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\s*\([^()]*\)$")
+# Only abbreviations with one meaning: CST, BST and IST each have several.
+_ZONE_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
+
+
+def parse_time(value: object, settings: FormatSettings, field: str = "timestamp") -> datetime:
+    """The instant in UTC. Raises `BadInput` rather than guess at a part that is missing or ambiguous."""
+    if value is None or value == "":
+        raise BadInput(f"{field} is missing")
+    try:
+        moment = _read(value, settings, field)
+        if moment.tzinfo is not UTC:
+            if moment.tzinfo is None:
+                zone = UTC if settings.time_zone == "UTC" else ZoneInfo(settings.time_zone)
+                moment = moment.replace(tzinfo=zone)
+            moment = moment.astimezone(UTC)
+    except BadInput:
+        raise
+    except (ValueError, ArithmeticError):
+        raise BadInput(f"{field} is not a date and time such as 2026-06-02T10:00:30Z") from None
+    if moment < _EARLIEST:
+        raise BadInput(f"{field} is before 1980")
+    return moment
+
+
+def _read(value: object, settings: FormatSettings, field: str) -> datetime:
+    if isinstance(value, str) and len(value) <= 80:
+        if value[4:5] == "-":
+            try:
+                return datetime.fromisoformat(value)
+            except ValueError:
+                pass
+        return _from_text(unicodedata.normalize("NFKC", value).strip(), settings, field)
+    if isinstance(value, datetime):
+        return value
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return _from_number(value)
+    raise ValueError
+
+
+def _from_number(number: float) -> datetime:
+    if _SPREADSHEET_DAYS[0] <= number < _SPREADSHEET_DAYS[1]:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    for limit, per_second in ((1e11, 1), (1e14, 10**3), (1e17, 10**6), (1e20, 10**9)):
+        if number < limit:
+            return _EPOCH + timedelta(seconds=number / per_second)
+    raise ValueError
+
+
+def _from_text(text: str, settings: FormatSettings, field: str) -> datetime:
+    if _COMPACT.fullmatch(text):
+        return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
+    if _ROUNDED.fullmatch(text):
+        raise BadInput(f"{field} was rounded by a spreadsheet: export the column as text")
+    if _NUMBER.fullmatch(text):
+        return _from_number(float(text.replace(",", ".")))
+    if date := _NUMERIC_DATE.match(text):
+        text = _iso_date(date, settings, field) + text[date.end() :]
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return _from_words(_NAME_BESIDE_OFFSET.sub("", text), field)
+
+
+def _iso_date(date: re.Match[str], settings: FormatSettings, field: str) -> str:
+    first, second, year = int(date[1]), int(date[3]), int(date[4])
+    order = settings.date_order
+    if order is None:
+        # Nobody writes the month first with dots.
+        if first > 12 or first == second or date[2] == ".":
+            order = "dmy"
+        elif second > 12:
+            order = "mdy"
+        else:
+            raise BadInput(
+                f"{field} is ambiguous, as day or month could come first: set input.date_order to dmy or mdy"
+            )
+    day, month = (first, second) if order == "dmy" else (second, first)
+    if month > 12 and settings.date_order:
+        raise BadInput(f"{field} is not in the order that input.date_order gives ({order})")
+    return f"{year if year > 99 else 2000 + year}-{month:02}-{day:02}"
+
+
+def _from_words(text: str, field: str) -> datetime:
+    from dateutil import parser
+
+    def zone(name: str | None, offset: int | None) -> tzinfo | None:
+        if offset is not None:
+            return timezone(timedelta(seconds=offset))
+        if name is None:
+            return None
+        if name in _ZONE_HOURS:
+            return timezone(timedelta(hours=_ZONE_HOURS[name]))
+        raise BadInput(f"{field} has an ambiguous zone name: use an offset, or none and input.time_zone")
+
+    if not re.search(r"\d{4}|[A-Za-z]{3}", text):
+        raise ValueError
+    # dateutil fills missing parts from a default, so two defaults show whether the date was whole.
+    one, other = (parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=zone) for n in (1, 3))
+    if one != other:
+        raise ValueError
+    return one
