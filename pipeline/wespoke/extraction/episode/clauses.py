@@ -1,0 +1,202 @@
+"""Finds the clause of a turn that is worth reporting, and spells it out as plain words.
+
+A clause is a list of words and commas, with contractions expanded and common words in lower case.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from wespoke.extraction.episode import english as en
+
+Clause = list[str]
+
+MAX_WORDS = 22
+MAX_WORD_LENGTH = 40
+MAX_READ = 1500
+"""Characters of a turn that are searched for a clause."""
+
+_SENTENCE_END = re.compile(
+    r"(?<!\b[DM]r)(?<!\bMrs)(?<!\b[MS][st])(?<!\b[ap]\.m)[.!?…]+(?:\s+|$)|(?<=[a-z]{2})[.!?]+(?=[A-Z])"
+    r"|\s*[\n;]\s*|\s[-–—]+\s"
+)
+_URL = r"(?:<LINK>|<URL>|https?://\S+|www\.\S+)"
+_LINK_AS_MEANS = re.compile(
+    rf"\b(?:(?:at|on|via|using|through|with|from) (?:this|the|the following) link|here|at|via)\b[\s:,]*{_URL}.*",
+    re.I,
+)
+_LINK = re.compile(rf"{_URL}.*")
+_ASIDE = re.compile(r"\[[^\]]*\]|\([^)]*\)|[\^~*][A-Z]\w*\s*$|\b\d/\d\W*$")
+_WORD = re.compile(r"<[A-Z_]+>|[@$£€]?\w(?:[\w'/+-]|[.:,](?=\d)|\.(?=[a-z]{2,3}\b))*%?|[,&:]")
+_HANDLE = re.compile(r"@\w+|Ask[A-Z]\w+|\w{2,}(?:Helps?|Support|Cares?|Assist)|[a-z]{2,}(?:support|cares)")
+
+_FILLERS = en.words("um umm ummm uh uhh uhhh er erm ah eh hmm hm mm mmm lol haha smh omg wtf btw ugh")
+_OPENERS = en.words(
+    "hi hiya hello hey dear yeah yes yep yup ok okay alright oh so well and but also then , please sorry "
+    "thanks great sure excellent perfect brilliant lovely wow now anyway basically actually honestly "
+    "unfortunately however just understood done absolutely certainly apologies guys awesome cool sadly"
+)
+_OPENING_PHRASES = re.compile(
+    r"(?:good (?:morning|afternoon|evening|day)|thank you(?: so much| very much)?(?! (?:for|so|very)\b)|of course|all right|got it"
+    r"|no (?:problem|worries)|you know|i mean|the thing is|by the way|in that case|looks like|it looks like"
+    r"|i am (?:so |very |really )?(?:sorry|afraid)(?! (?:to|for|about|that|you|this|we)\b)"
+    r"|i am (?:just )?(?:calling|ringing|writing|phoning) (?:because|as)|i (?:can )?see(?: that)?(?= [^,])"
+    r"|(?:no|nope|right|there|team|morning) (?:,|(?=i |we |my |so |it )))(?: |$)"
+)
+_COURTEOUS = en.words("to for about that you this we if")
+_CLOSERS = en.words("please thanks mate guys though here below asap ok okay ,")
+_DANGLING = en.CONJUNCTIONS | en.words("a an the my our your their of i we at with from via to")
+_JOINTS = en.words(", and but so because as which although while since")
+_SPOKEN_JOINT = re.compile(r"\b(?:and|but|so|because|um+|uh+|erm?|yeah|okay|hi|hello|well|sorry|right)\b|,")
+
+_SPELLED_OUT = {
+    short: long.split()
+    for short, long in (
+        pair.split("=")
+        for pair in ["im=i am", "ive=i have", "weve=we have", "youve=you have", "theyve=they have", "youre=you are", "theyre=they are", "youll=you will", "theyll=they will", "itll=it will", "youd=you would", "wed=we would", "theyd=they would", "cant=cannot", "wont=will not", "dont=do not", "doesnt=does not", "didnt=did not", "isnt=is not", "arent=are not", "wasnt=was not", "werent=were not", "hasnt=has not", "havent=have not", "hadnt=had not", "couldnt=could not", "wouldnt=would not", "shouldnt=should not", "aint=is not", "theres=there is", "thats=that is", "whats=what is", "wheres=where is", "whens=when is", "hows=how is", "whos=who is", "heres=here is", "hes=he is", "shes=she is", "yall=you", "u=you", "ur=your", "pls=please", "plz=please", "wanna=want to", "gonna=going to", "gotta=have to", "cuz=because", "coz=because", "cos=because", "bc=because", "amp=and", "&=and", "wk=week", "hrs=hours", "hr=hour", "mins=minutes", "acct=account", "thx=thanks", "til=until", ":=,"]
+    )
+}
+_NEED_APOSTROPHE = {
+    "i'll": ["i", "will"],
+    "i'd": ["i", "would"],
+    "we'll": ["we", "will"],
+    "we're": ["we", "are"],
+    "it's": ["it", "is"],
+    "let's": ["let", "us"],
+    "he'll": ["he", "will"],
+    "she'll": ["she", "will"],
+}
+_WITHOUT_APOSTROPHE = {short.replace("'", ""): long for short, long in _NEED_APOSTROPHE.items()}
+_ACRONYMS = en.words("US IT")
+_OPENS_CLAUSE = (
+    en.SUBJECTS
+    | en.QUESTION_WORDS
+    | en.words("my our your the please")
+    | {short for short, long in (_SPELLED_OUT | _WITHOUT_APOSTROPHE).items() if long[0] in en.SUBJECTS}
+)
+_LEADS_ON = _OPENS_CLAUSE | en.AUXILIARIES | en.ADVERBS | en.DETERMINERS | _SPELLED_OUT.keys() - {"amp"}
+_COMMON_NOUN = re.compile(
+    r"[A-Z][a-z]+(?:-[a-z]+|tions?|ments?|ing|ed|ly|ers|ices?|ts)"
+    r"|Money|Internet|Flight|Train|App|Account|Card|Package|Parcel|Item|Product|Delivery|Battery|Customer|One|Two"
+)
+
+
+def clauses(text: str, gists: Sequence[tuple[int, int]] = ()) -> Iterator[tuple[Clause, bool]]:
+    """Each usable clause, and whether it ends in a question mark. Those that hold a gist come first."""
+    sentences = list(_sentences(text[:MAX_READ]))
+    for gist_start, gist_end in gists:
+        for start, end, question in sentences:
+            if min(end, gist_end) - max(start, gist_start) > min(8, (end - start) // 2):
+                clause = spell_out(_around(text, start, end, max(start, gist_start), min(end, gist_end)))
+                if clause:
+                    yield clause, question
+    for start, end, question in sentences:
+        if not any(start < gist_end and gist_start < end for gist_start, gist_end in gists):
+            clause = spell_out(text[start:end])
+            if clause:
+                yield clause, question
+
+
+def _sentences(text: str) -> Iterator[tuple[int, int, bool]]:
+    start = 0
+    for end in _SENTENCE_END.finditer(text):
+        yield start, end.start(), "?" in end[0]
+        start = end.end()
+    if start < len(text):
+        yield start, len(text), False
+
+
+def _around(text: str, start: int, end: int, gist_start: int, gist_end: int) -> str:
+    """The gist, widened so that it keeps its subject, any "not" or "if", and the end of its phrase."""
+    before, gist = text[start:gist_start].split(), text[gist_start:gist_end]
+    if before and before[0].lower() in ("if", "unless", "once") and len(before) < 12:
+        gist = text[start:gist_end]
+    else:
+        first = gist.partition(" ")[0].lower().replace("'", "")
+        while before and first not in _OPENS_CLAUSE:
+            first = before[-1].lower().replace("'", "")
+            if first not in _LEADS_ON:
+                break
+            gist = f"{before.pop()} {gist}"
+    joint = _SPOKEN_JOINT.search(text, gist_end, end)
+    rest = text[gist_end : joint.start() if joint else end]
+    return gist + rest if rest.count(" ") <= (6 if end < len(text) else 1) else gist
+
+
+def spell_out(text: str) -> Clause:
+    """Plain words, without handles, links, fillers, greetings or stammers. Empty if too little is left."""
+    if "<" in text or "/" in text or "www" in text:
+        text = _LINK.sub("", _LINK_AS_MEANS.sub("through a link", text))
+    text = _ASIDE.sub("", text.lower() if text.isupper() and "<" not in text else text).replace("’", "'")
+    clause = _without_opening(_plain_words(_WORD.findall(text)[: 3 * MAX_WORDS]))
+    if len(clause) > MAX_WORDS:
+        joints = [at for at in range(6, MAX_WORDS + 1) if clause[at] in _JOINTS]
+        clause = clause[: joints[-1] if joints else MAX_WORDS]
+    while clause and (clause[-1] in _CLOSERS or clause[-1] in _DANGLING):
+        clause.pop()
+    return clause if len(clause) > 1 else []
+
+
+def _plain_words(said: list[str]) -> Clause:
+    clause: Clause = []
+    for at, word in enumerate(said):
+        lower = word.lower()
+        if lower in _FILLERS or len(word) > MAX_WORD_LENGTH:
+            continue
+        if lower in _WITHOUT_APOSTROPHE and _is_contraction(lower, word, clause, said[at + 1 : at + 3]):
+            words = _WITHOUT_APOSTROPHE[lower]
+        elif lower == "your" and en.word_at(said, at + 1) in ("still", "not", "a", "going", "just"):
+            words = ["you", "are"]
+        elif lower in en.KNOWN:
+            is_name = clause and word[0].isupper() and lower not in en.FUNCTION_WORDS and word[1:].islower()
+            words = [word if is_name or word in _ACRONYMS or (clause and word == "May") else lower]
+        elif lower in _NEED_APOSTROPHE:
+            words = _NEED_APOSTROPHE[lower]
+        elif (bare := lower.replace("'", "")) in _SPELLED_OUT:
+            words = _SPELLED_OUT[bare]
+        elif _HANDLE.fullmatch(word):
+            words = ["the", "company"] if clause and clause[-1] in en.PREPOSITIONS else []
+        else:
+            words = [lower if lower in _OPENERS or en.is_gerund(lower) else word]
+        if words and clause and clause[-1] == words[0] and words[0] in en.FUNCTION_WORDS:
+            clause.pop()
+        if words == ["been"] and clause and clause[-1] == "is":
+            clause[-1] = "has"
+        clause += words
+    return clause
+
+
+def _is_contraction(lower: str, word: str, before: Clause, after: list[str]) -> bool:
+    """Whether "ill", "id", "well", "were", "its" or "lets" lacks its apostrophe."""
+    following = [later.lower() for later in after]
+    next_word = en.word_at(following, en.skip_adverbs(following, 0))
+    opens = not before or before[-1] in _OPENERS or before[-1] in en.CONJUNCTIONS or word.istitle()
+    if lower == "its":
+        return opens or next_word in en.DETERMINERS or next_word == "been" or following[:1] == ["not"]
+    if lower == "were":
+        return opens and (next_word.endswith("ing") or next_word in en.PREDICATES or following[:1] == ["not"])
+    return (opens or lower != "lets") and word != "ID" and (next_word in en.VERBS or next_word == "rather")
+
+
+def _without_opening(clause: Clause) -> Clause:
+    while clause:
+        first = clause[0]
+        if first in ("sorry", "thanks", "apologies") and en.word_at(clause, 1) in _COURTEOUS:
+            return []
+        if phrase := _OPENING_PHRASES.match(" ".join(clause[:7]).lower()):
+            clause = clause[len(phrase[0].split()) :]
+        elif first in _OPENERS or _is_vocative(clause):
+            clause = clause[1:]
+        else:
+            is_name = en.word_at(clause, 1)[:1].isupper() or not _COMMON_NOUN.fullmatch(first)
+            return clause if is_name else [first.lower(), *clause[1:]]
+    return clause
+
+
+def _is_vocative(clause: Clause) -> bool:
+    """A name that opens the clause only to address someone."""
+    if len(clause) < 2 or clause[0] in en.KNOWN:
+        return False
+    after = clause[1]
+    return after in (",", "i", "my", "hi", "hey", "hello", "please", "why", "how", "thanks") or (
+        clause[0][0].isupper() and after in ("we", "you", "your", "what", "the", "this", "it")
+    )
