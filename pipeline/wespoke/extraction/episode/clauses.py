@@ -49,10 +49,22 @@ _JOINTS = en.words(", and but so because as which although while since")
 _SPOKEN_JOINT = re.compile(r"\b(?:and|but|so|because|um+|uh+|erm?|yeah|okay|hi|hello|well|sorry|right)\b|,")
 
 _SPELLED_OUT = {
-    short: long.split()
+    short: long.split("_")
     for short, long in (
         pair.split("=")
-        for pair in ["im=i am", "ive=i have", "weve=we have", "youve=you have", "theyve=they have", "youre=you are", "theyre=they are", "youll=you will", "theyll=they will", "itll=it will", "youd=you would", "wed=we would", "theyd=they would", "cant=cannot", "wont=will not", "dont=do not", "doesnt=does not", "didnt=did not", "isnt=is not", "arent=are not", "wasnt=was not", "werent=were not", "hasnt=has not", "havent=have not", "hadnt=had not", "couldnt=could not", "wouldnt=would not", "shouldnt=should not", "aint=is not", "theres=there is", "thats=that is", "whats=what is", "wheres=where is", "whens=when is", "hows=how is", "whos=who is", "heres=here is", "hes=he is", "shes=she is", "yall=you", "u=you", "ur=your", "pls=please", "plz=please", "wanna=want to", "gonna=going to", "gotta=have to", "cuz=because", "coz=because", "cos=because", "bc=because", "amp=and", "&=and", "wk=week", "hrs=hours", "hr=hour", "mins=minutes", "acct=account", "thx=thanks", "til=until", ":=,"]
+        for pair in en.words(
+            "im=i_am",_"ive=i_have",_"weve=we_have",_"youve=you_have",_"theyve=they_have",_"youre=you_are "
+            "",_"theyre=they_are",_"youll=you_will",_"theyll=they_will",_"itll=it_will",_"youd=you_would" "
+            ",_"wed=we_would",_"theyd=they_would",_"cant=cannot",_"wont=will_not",_"dont=do_not",_"doesnt "
+            "=does_not",_"didnt=did_not",_"isnt=is_not",_"arent=are_not",_"wasnt=was_not",_"werent=were_n "
+            "ot",_"hasnt=has_not",_"havent=have_not",_"hadnt=had_not",_"couldnt=could_not",_"wouldnt=woul "
+            "d_not",_"shouldnt=should_not",_"aint=is_not",_"theres=there_is",_"thats=that_is",_"whats=wha "
+            "t_is",_"wheres=where_is",_"whens=when_is",_"hows=how_is",_"whos=who_is",_"heres=here_is",_"h "
+            "es=he_is",_"shes=she_is",_"yall=you",_"u=you",_"ur=your",_"pls=please",_"plz=please",_"wanna "
+            "=want_to",_"gonna=going_to",_"gotta=have_to",_"cuz=because",_"coz=because",_"cos=because",_" "
+            "bc=because",_"amp=and",_"&=and",_"wk=week",_"hrs=hours",_"hr=hour",_"mins=minutes",_"acct=ac "
+            "count",_"thx=thanks",_"til=until",_":=, "
+        )
     )
 }
 _NEED_APOSTROPHE = {
