@@ -48,25 +48,17 @@ _DANGLING = en.CONJUNCTIONS | en.words("a an the my our your their of i we at wi
 _JOINTS = en.words(", and but so because as which although while since")
 _SPOKEN_JOINT = re.compile(r"\b(?:and|but|so|because|um+|uh+|erm?|yeah|okay|hi|hello|well|sorry|right)\b|,")
 
-_SPELLED_OUT = {
-    short: long.split("_")
-    for short, long in (
-        pair.split("=")
-        for pair in en.words(
-            "im=i_am",_"ive=i_have",_"weve=we_have",_"youve=you_have",_"theyve=they_have",_"youre=you_are "
-            "",_"theyre=they_are",_"youll=you_will",_"theyll=they_will",_"itll=it_will",_"youd=you_would" "
-            ",_"wed=we_would",_"theyd=they_would",_"cant=cannot",_"wont=will_not",_"dont=do_not",_"doesnt "
-            "=does_not",_"didnt=did_not",_"isnt=is_not",_"arent=are_not",_"wasnt=was_not",_"werent=were_n "
-            "ot",_"hasnt=has_not",_"havent=have_not",_"hadnt=had_not",_"couldnt=could_not",_"wouldnt=woul "
-            "d_not",_"shouldnt=should_not",_"aint=is_not",_"theres=there_is",_"thats=that_is",_"whats=wha "
-            "t_is",_"wheres=where_is",_"whens=when_is",_"hows=how_is",_"whos=who_is",_"heres=here_is",_"h "
-            "es=he_is",_"shes=she_is",_"yall=you",_"u=you",_"ur=your",_"pls=please",_"plz=please",_"wanna "
-            "=want_to",_"gonna=going_to",_"gotta=have_to",_"cuz=because",_"coz=because",_"cos=because",_" "
-            "bc=because",_"amp=and",_"&=and",_"wk=week",_"hrs=hours",_"hr=hour",_"mins=minutes",_"acct=ac "
-            "count",_"thx=thanks",_"til=until",_":=, "
-        )
-    )
-}
+_SHORT_FORMS = en.words(
+    "im=i_am ive=i_have weve=we_have youve=you_have theyve=they_have youre=you_are theyre=they_are "
+    "youll=you_will theyll=they_will itll=it_will youd=you_would wed=we_would theyd=they_would cant=cannot "
+    "wont=will_not dont=do_not doesnt=does_not didnt=did_not isnt=is_not arent=are_not wasnt=was_not "
+    "werent=were_not hasnt=has_not havent=have_not hadnt=had_not couldnt=could_not wouldnt=would_not "
+    "shouldnt=should_not aint=is_not theres=there_is thats=that_is whats=what_is wheres=where_is "
+    "whens=when_is hows=how_is whos=who_is heres=here_is hes=he_is shes=she_is yall=you u=you ur=your "
+    "pls=please plz=please wanna=want_to gonna=going_to gotta=have_to cuz=because coz=because cos=because "
+    "bc=because amp=and &=and wk=week hrs=hours hr=hour mins=minutes acct=account thx=thanks til=until :=, "
+)
+_SPELLED_OUT = {short: long.split("_") for short, long in (form.split("=") for form in _SHORT_FORMS)}
 _NEED_APOSTROPHE = {
     "i'll": ["i", "will"],
     "i'd": ["i", "would"],
