@@ -34,9 +34,9 @@ class Delivery(Struct, frozen=True):
     """The envelope's id, which is the same on every redelivery."""
 
     @property
-    def time(self) -> datetime:
+    def time(self) -> datetime | str:
         """The best guess at when a payload without a time of its own happened."""
-        return self.sent_at or self.received_at
+        return self.sent_at or self.settings.defaults.get("timestamp") or self.received_at
 
 
 class Format(Struct, frozen=True):

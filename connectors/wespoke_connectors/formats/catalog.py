@@ -1,6 +1,16 @@
 """The formats by name, and the path from any parsed value to entries."""
 
-from wespoke_connectors.formats import native
+from wespoke_connectors.formats import (
+    contact_lens,
+    discord,
+    genesys,
+    native,
+    openai,
+    slack,
+    teams,
+    twilio,
+    vcon,
+)
 from wespoke_connectors.formats.base import BadInput, Delivery, Format, Payload
 from wespoke_connectors.formats.drafts import to_entry
 from wespoke_connectors.formats.envelopes import is_wrapped, unwrap
@@ -8,6 +18,14 @@ from wespoke_schemas.entry import Entry
 
 FORMATS: dict[str, Format] = {
     "wespoke": native.FORMAT,
+    "contact-lens": contact_lens.FORMAT,
+    "genesys": genesys.FORMAT,
+    "vcon": vcon.FORMAT,
+    "slack": slack.FORMAT,
+    "teams": teams.FORMAT,
+    "discord": discord.FORMAT,
+    "twilio": twilio.FORMAT,
+    "openai": openai.FORMAT,
 }
 """In the order in which they are asked to recognise a payload."""
 
@@ -39,7 +57,12 @@ def _decode_payload(
     payload: Payload, format: Format | None, delivery: Delivery, results: list[Entry | BadInput]
 ) -> None:
     try:
-        for draft in (format or _recognised(payload, delivery)).drafts(payload, delivery):
+        if format is None:
+            format = _recognised(payload, delivery)
+        elif format is not native.FORMAT and not format.recognises(payload):
+            # A vendor's decoder skips the events it has no use for, and would skip these in silence.
+            raise BadInput("the record does not have the shape of the format that was named")
+        for draft in format.drafts(payload, delivery):
             try:
                 results.append(to_entry(draft, delivery))
             except BadInput as error:

@@ -6,8 +6,9 @@ from typing import Any
 
 import orjson
 
-from wespoke_connectors.formats.base import BadInput, Payload
+from wespoke_connectors.formats.base import BadInput, Draft, Payload
 from wespoke_connectors.formats.drafts import name
+from wespoke_schemas.entry import EntryType
 
 
 def child(parent: Payload, *path: str) -> Payload:
@@ -71,6 +72,11 @@ def later(start: datetime, elapsed: timedelta) -> datetime:
         return start + elapsed
     except OverflowError:
         raise BadInput("timestamp is more than 24 hours in the future") from None
+
+
+def event(kind: EntryType, conversation_id: str | None, timestamp: object, **fields: object) -> Draft:
+    """An `identify` or `end` draft."""
+    return {"type": kind, "conversation_id": conversation_id, "timestamp": timestamp, **fields}
 
 
 def is_false(value: object) -> bool:

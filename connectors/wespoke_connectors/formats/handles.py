@@ -112,6 +112,13 @@ def _passes_as_card(digits: str) -> bool:
     return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
 
 
+def address_handles(address: str) -> dict[str, str]:
+    """A vendor's address field, which holds a phone number, an e-mail address or a login, by its kind."""
+    if address.lower().startswith(("+", "tel:", "sip:", "sips:", "whatsapp:+", "rcs:+")):
+        return {"phone": address}
+    return {"email" if "@" in address else "external_id": address}
+
+
 def candidate_handles(who: str, default_region: str | None) -> list[str]:
     """The `kind:value` handles that a typed id, number or address could mean, external id first."""
     try:
