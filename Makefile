@@ -3,7 +3,7 @@ BIN := .venv/bin
 export KAFKA_PORT ?= 9092
 export KAFKA_DIR ?= $(CURDIR)/.kafka/$(KAFKA_PORT)
 
-.PHONY: install lock demo test lint schemas kafka-up kafka-down
+.PHONY: install lock demo test test-torch lint schemas kafka-up kafka-down
 
 install: .venv/.installed
 
@@ -26,6 +26,20 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+# PyTorch is large, so its backend is tested apart. conda-forge has a build without the CUDA libraries.
+.venv-torch/.installed: pyproject.toml | $(BIN)/uv
+	rm -rf .venv-torch
+	if command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix $(CURDIR)/.venv-torch --override-channels -c conda-forge \
+			python=3.11 pytorch-cpu; \
+	else $(PYTHON) -m venv .venv-torch; fi
+	$(BIN)/uv pip install --quiet --python .venv-torch/bin/python --editable '.[sentence-transformers]' \
+		pytest pytest-timeout
+	@touch $@
+
+test-torch: .venv-torch/.installed
+	.venv-torch/bin/python -m pytest --confcutdir tests/pytorch tests/pytorch/test_sentence_transformers.py
 
 lint: install
 	$(BIN)/ruff check

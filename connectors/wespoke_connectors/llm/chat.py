@@ -1,0 +1,177 @@
+"""Schema-constrained chat completions, made in the background so that no stage waits for one."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from itertools import count
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import httpx
+from msgspec import DecodeError, Struct, json
+
+from wespoke_connectors.llm import endpoint
+from wespoke_connectors.llm.endpoint import Unavailable, Unusable
+from wespoke_connectors.llm.settings import LlmSettings
+
+T = TypeVar("T")
+
+_RETRY_TEMPERATURE = 0.4
+"""At temperature 0, a second try would only repeat the first."""
+
+
+class Prompt(NamedTuple):
+    instructions: str
+    data: str
+    schema: dict[str, Any]
+
+
+class Usage(Struct, frozen=True):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class Completion(NamedTuple, Generic[T]):
+    reply: T
+    usage: Usage
+
+
+class _Message(Struct):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(Struct):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Response(Struct):
+    choices: list[_Choice]
+    usage: Usage | None = None
+
+
+class _CutOff(Unusable):
+    pass
+
+
+class ChatClient:
+    """Safe to share between threads. A call that is waiting to be retried takes up no concurrency."""
+
+    def __init__(self, settings: LlmSettings) -> None:
+        self._settings = settings
+        self._http = httpx.AsyncClient(
+            base_url=settings.base_url or "",
+            headers=endpoint.headers(settings.api_key),
+            timeout=None,
+            limits=httpx.Limits(max_connections=settings.concurrency),
+        )
+        self._slots = asyncio.Semaphore(settings.concurrency)
+        self._paused_until = 0.0
+        self._refused_parameters: set[str] = set()
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="llm", daemon=True)
+        self._thread.start()
+
+    def submit(self, prompt: Prompt, reply: type[T]) -> Future[Completion[T]]:
+        """Returns at once. Cancelling the future stops the call and its retries.
+
+        Once the attempts are used up, the future fails with the last `Unavailable` or `Unusable`.
+        """
+        return asyncio.run_coroutine_threadsafe(self._complete(prompt, reply), self._loop)
+
+    async def _complete(self, prompt: Prompt, reply: type[T]) -> Completion[T]:
+        settings = self._settings
+        max_tokens, temperature, attempts = settings.max_tokens, 0.0, count()
+        while True:
+            body = self._body(prompt, max_tokens, temperature)
+            try:
+                return _read(await self._post(body), reply)
+            except (Unavailable, Unusable) as failure:
+                if isinstance(failure, Unusable) and self._do_without(failure.parameter, body):
+                    continue
+                attempt = next(attempts)
+                if attempt + 1 >= settings.attempts or (
+                    isinstance(failure, Unavailable) and not failure.passing
+                ):
+                    raise
+                if isinstance(failure, Unusable):
+                    temperature = _RETRY_TEMPERATURE
+                if isinstance(failure, _CutOff):
+                    max_tokens = 2 * settings.max_tokens
+                await asyncio.sleep(endpoint.backoff(settings.backoff_seconds, attempt))
+
+    def _do_without(self, parameter: str | None, body: dict[str, Any]) -> bool:
+        """Reasoning models refuse `temperature`, and know `max_tokens` by a name that older servers lack."""
+        if (
+            parameter in ("temperature", "max_tokens")
+            and parameter in body.keys() - self._settings.parameters
+        ):
+            self._refused_parameters.add(parameter)
+            return True
+        return False
+
+    def _body(self, prompt: Prompt, max_tokens: int, temperature: float) -> dict[str, Any]:
+        body: dict[str, Any] = {
+            "model": self._settings.model,
+            "messages": [
+                {"role": "system", "content": prompt.instructions},
+                {"role": "user", "content": prompt.data},
+            ],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "strict": True, "schema": prompt.schema},
+            },
+            "max_completion_tokens" if "max_tokens" in self._refused_parameters else "max_tokens": max_tokens,
+        }
+        if "temperature" not in self._refused_parameters:
+            body["temperature"] = temperature
+        return body | self._settings.parameters
+
+    async def _post(self, body: dict[str, Any]) -> bytes:
+        async with self._slots:
+            while (pause := self._paused_until - self._loop.time()) > 0:
+                await asyncio.sleep(pause)
+            try:
+                # httpx times each read, so alone it would wait for ever on a reply that trickles.
+                async with asyncio.timeout(self._settings.timeout_seconds):
+                    response = await self._http.post("chat/completions", content=json.encode(body))
+                endpoint.check("LLM", response)
+            except (httpx.HTTPError, TimeoutError) as error:
+                raise endpoint.unreachable("LLM", error) from None
+            except Unavailable as failure:
+                # A rate limit is the account's, so every call observes it.
+                pause = min(failure.retry_after, endpoint.MAX_WAIT_SECONDS)
+                self._paused_until = max(self._paused_until, self._loop.time() + pause)
+                raise
+            return response.content
+
+    def close(self) -> None:
+        """Abandons the calls that are under way."""
+        if not self._loop.is_closed():
+            asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    async def _stop(self) -> None:
+        calls = asyncio.all_tasks() - {asyncio.current_task()}
+        for call in calls:
+            call.cancel()
+        await asyncio.gather(*calls, return_exceptions=True)
+        await self._http.aclose()
+
+
+def _read(content: bytes, reply: type[T]) -> Completion[T]:
+    try:
+        response = json.decode(content, type=_Response)
+        choice = response.choices[0]
+    except (DecodeError, UnicodeError, IndexError):
+        raise Unavailable("The LLM endpoint answered with something other than a chat completion.") from None
+    if choice.message.refusal or choice.finish_reason == "content_filter":
+        raise Unusable("The model refused.")
+    if choice.finish_reason == "length":
+        raise _CutOff("The model's reply was cut off: raise llm.max_tokens.")
+    try:
+        return Completion(json.decode(choice.message.content or "", type=reply), response.usage or Usage())
+    except DecodeError:
+        raise Unusable("The model's reply does not follow the schema.") from None
