@@ -1,0 +1,143 @@
+"""Compacted topics as SQLite tables: the embedded store, a stage's state and a reader's view alike."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wespoke_schemas.topics import FORMAT_VERSION, TOPICS, Topic
+
+Row = tuple[str, bytes | None]
+"""A key and its value; no value deletes the key."""
+
+LOCK_WAIT_SECONDS = 600
+PAGE_ROWS = 1000
+_AFTER_EVERY_CHARACTER = "\U0010ffff"
+
+
+class StoreRefused(Exception):
+    """A store cannot be used as it is. It has been left untouched."""
+
+
+class Tables:
+    """One SQLite file. Each thread has its own connection, and other processes may have the file open."""
+
+    def __init__(self, path: Path, *, durable: bool = True) -> None:
+        """Without `durable`, a power cut may undo the last transactions: enough for what Kafka also holds."""
+        self.path = path
+        self._synchronous = "FULL" if durable else "NORMAL"
+        self._local = threading.local()
+        self._connections: list[sqlite3.Connection] = []
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            (version,) = self._db.execute("PRAGMA user_version").fetchone()
+        except sqlite3.DatabaseError as error:
+            raise StoreRefused(f"{path} cannot be opened as a store: {error}") from None
+        if version > FORMAT_VERSION:
+            self.close()
+            raise StoreRefused(f"{path} has format {version}, from a newer release. Upgrade wespoke.")
+        if version == 0:
+            self._create()
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        db: sqlite3.Connection | None = getattr(self._local, "db", None)
+        if db is None:
+            db = sqlite3.connect(
+                self.path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            self._connections.append(db)
+            db.execute(f"PRAGMA synchronous = {self._synchronous}")
+            # Deleted rows are overwritten, so that an erasure leaves nothing in free pages.
+            db.execute("PRAGMA secure_delete = ON")
+            self._local.db = db
+        return db
+
+    def _create(self) -> None:
+        self._db.execute("PRAGMA journal_mode = WAL")
+        with self.transaction():
+            for topic, spec in TOPICS.items():
+                if spec.compacted:
+                    self._db.execute(f"CREATE TABLE IF NOT EXISTS {topic} (key TEXT PRIMARY KEY, value BLOB)")
+            self._db.execute("CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value BLOB)")
+            self._db.execute("CREATE TABLE IF NOT EXISTS unindexed (id INTEGER PRIMARY KEY, key TEXT)")
+            self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Waits for any other writer."""
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield
+
+    def get(self, topic: Topic, key: str) -> bytes | None:
+        row = self._db.execute(f"SELECT value FROM {topic} WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def scan(
+        self, topic: Topic, prefix: str = "", *, after: str = "", until: str | None = None
+    ) -> Iterator[tuple[str, bytes]]:
+        """Rows whose key extends `prefix` and lies between `after` and `until`, in key order.
+
+        Reads a page at a time, so it holds no lock and may be mixed with writes.
+        """
+        query = f"SELECT key, value FROM {topic} WHERE key > ? AND key < ? ORDER BY key LIMIT {PAGE_ROWS}"
+        after, until = max(prefix, after), until or prefix + _AFTER_EVERY_CHARACTER
+        while True:
+            page = self._db.execute(query, (after, until)).fetchall()
+            yield from page
+            if len(page) < PAGE_ROWS:
+                return
+            after = page[-1][0]
+
+    def count(self, topic: Topic, prefix: str = "") -> int:
+        query = f"SELECT count(*) FROM {topic} WHERE key > ? AND key < ?"
+        return int(self._db.execute(query, (prefix, prefix + _AFTER_EVERY_CHARACTER)).fetchone()[0])
+
+    def write(self, topic: Topic, rows: Iterable[Row]) -> None:
+        """Applies rows in order. Changed memories are queued for the index."""
+        execute = self._db.execute
+        put = f"INSERT INTO {topic} VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value"
+        for key, value in rows:
+            if value is None:
+                execute(f"DELETE FROM {topic} WHERE key = ?", (key,))
+            else:
+                execute(put, (key, value))
+            if topic is Topic.MEMORIES:
+                execute("INSERT INTO unindexed (key) VALUES (?)", (key,))
+
+    def clear(self, topic: Topic) -> None:
+        self.write(topic, ((key, None) for key, _ in self.scan(topic)))
+
+    def unindexed(self, limit: int) -> tuple[int, list[Row]]:
+        """The oldest changes that the index lacks, and the mark to pass to `indexed` once it has them."""
+        query = (
+            f"SELECT id, key, value FROM unindexed LEFT JOIN {Topic.MEMORIES} USING (key) ORDER BY id LIMIT ?"
+        )
+        page = self._db.execute(query, (limit,)).fetchall()
+        return (page[-1][0] if page else 0), list({key: value for _, key, value in page}.items())
+
+    def indexed(self, mark: int) -> None:
+        self._db.execute("DELETE FROM unindexed WHERE id <= ?", (mark,))
+
+    def index_anew(self) -> None:
+        """Queues every memory for the index."""
+        self._db.execute(f"INSERT INTO unindexed (key) SELECT key FROM {Topic.MEMORIES} ORDER BY key")
+
+    def note(self, key: str) -> bytes | None:
+        """A value that belongs to this file alone, such as how far it has read a topic."""
+        row = self._db.execute("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def set_note(self, key: str, value: bytes) -> None:
+        self._db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, value))
+
+    def scrub(self) -> None:
+        """Empties the write-ahead log, which still holds the former values of deleted rows."""
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.pop().close()
+        self._local = threading.local()

@@ -1,0 +1,3 @@
+from wespoke.cli.main import main
+
+main()

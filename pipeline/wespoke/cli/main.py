@@ -1,0 +1,47 @@
+"""The `wespoke` command. A subcommand's module is imported only when it runs."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+
+import click
+
+COMMANDS = {
+    "ingest": ("ingest", "Take in conversations from files."),
+    "worker": ("worker", "Run the pipeline on Kafka."),
+    "profile": ("profile", "Show what is remembered about a caller."),
+    "export": ("export", "Write profiles and episodes as JSON Lines."),
+    "mask": ("mask", "Mask a file's entries, and store nothing."),
+    "demo": ("demo", "Show the pipeline on sample conversations."),
+}
+"""Each command's module in this package, and its line in the help."""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"wespoke.cli.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, line) for name, (_, line) in COMMANDS.items()])
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="wespoke")
+def main() -> None:
+    """Long-term memory of callers for contact-centre agents.
+
+    Commands work on the embedded store in --data, or with --kafka on a cluster. Settings come from
+    wespoke.toml and WESPOKE_* variables.
+    """
+    # The matrices here are small, so idle BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(stream=sys.stderr, level=logging.WARNING, format="%(levelname)s %(message)s")

@@ -1,0 +1,54 @@
+"""Options and error handling that the commands share."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wespoke.recall.reader import UnknownCaller
+from wespoke.settings import BadSettings, load_settings
+from wespoke_connectors.formats.base import BadInput
+from wespoke_connectors.outage import Outage
+from wespoke_connectors.tables import StoreRefused
+from wespoke_schemas.entry import DEFAULT
+
+EXPECTED_ERRORS = (BadInput, BadSettings, Outage, StoreRefused, UnknownCaller)
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command its `Settings` as the first argument, and shows expected errors as one line."""
+
+    @click.option(
+        "--data", metavar="DIR", help="The embedded store, or local state. [default: ./wespoke-data]"
+    )
+    @click.option("--kafka", metavar="HOST:PORT", help="Work on this Kafka cluster instead of embedded.")
+    @click.option("--config", type=Path, metavar="FILE", help="The settings file. [default: ./wespoke.toml]")
+    @wraps(command)
+    def run(data: str | None, kafka: str | None, config: Path | None, **options: Any) -> None:
+        try:
+            command(load_settings(config, data=data, kafka=kafka), **options)
+        except BrokenPipeError:
+            raise
+        except (*EXPECTED_ERRORS, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+    return run
+
+
+def _time(context: click.Context, parameter: click.Parameter, text: str | None) -> datetime:
+    try:
+        at = datetime.fromisoformat(text) if text else datetime.now(UTC)
+    except ValueError:
+        raise click.BadParameter("use ISO 8601, such as 2026-07-01 or 2026-07-01T09:30:00Z") from None
+    return at if at.tzinfo else at.replace(tzinfo=UTC)
+
+
+at_option = click.option(
+    "--at", metavar="TIME", callback=_time, help="Apply decay and expiry as at this time. [default: now]"
+)
+space_option = click.option("--space", default=DEFAULT, show_default=True, help="The tenant.")
+pool_option = click.option("--pool", help="The pool of agents. [default: the only one that knows the caller]")
+json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON instead of text.")

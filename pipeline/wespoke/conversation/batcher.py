@@ -1,0 +1,109 @@
+"""Holds each conversation's entries until its batch closes. The clock is the caller's."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import Enum, auto
+
+from wespoke.conversation.order import Arrival, follows_gap, in_order
+from wespoke.conversation.settings import CadenceSettings
+from wespoke_schemas.entry import Entry
+
+ExpectedSeq = Callable[[str, str], int]
+"""Given a space and a conversation id, one past the highest `seq` that the stage has taken."""
+
+ENTRIES_A_STEP = 500
+PATIENCE = 20
+"""How many times longer a gap is waited for under a backlog, which may well hold the missing entry."""
+
+
+class Pace(Enum):
+    NORMAL = auto()
+    PATIENT = auto()
+    HURRIED = auto()
+    """Closes batches early, but still waits for gaps."""
+    FLUSH = auto()
+    """Waits for nothing."""
+
+
+@dataclass(slots=True)
+class _Buffer:
+    since: float
+    due: float = math.inf
+    arrivals: list[Arrival] = field(default_factory=list)
+
+
+class Batcher:
+    def __init__(self, cadence: CadenceSettings) -> None:
+        self._cadence = cadence
+        self._idle = timedelta(minutes=cadence.idle_minutes)
+        self._buffers: dict[tuple[str, str], _Buffer] = {}
+        self.weight = 0
+        """The number of entries held, a long one counting as several."""
+
+    def add(self, arrival: Arrival) -> None:
+        entry, cadence = arrival.entry, self._cadence
+        buffer = self._buffers.get((entry.space, entry.conversation_id))
+        if buffer is None:
+            buffer = self._buffers[entry.space, entry.conversation_id] = _Buffer(arrival.at)
+        buffer.arrivals.append(arrival)
+        self.weight += _weight(entry)
+        closes = entry.type == "end" or len(buffer.arrivals) >= cadence.max_entries
+        due = arrival.at if closes else buffer.since + cadence.max_age_seconds
+        if _unnumbered(entry):
+            due = max(due, buffer.since + cadence.reorder_wait_seconds)
+        buffer.due = min(buffer.due, due)
+
+    def held(self) -> Iterator[Arrival]:
+        return (arrival for buffer in self._buffers.values() for arrival in buffer.arrivals)
+
+    def next_due(self) -> float:
+        return min((buffer.due for buffer in self._buffers.values()), default=math.inf)
+
+    def take(self, now: float, expected: ExpectedSeq, pace: Pace) -> list[list[Arrival]]:
+        """Closed batches, oldest conversation first, with no more entries than one step takes."""
+        limit, wait = ENTRIES_A_STEP, self._cadence.reorder_wait_seconds
+        overdue = {Pace.FLUSH: math.inf, Pace.PATIENT: now - wait * PATIENCE}.get(pace, now - wait)
+        early = pace in (Pace.HURRIED, Pace.FLUSH)
+        batches = []
+        for key, buffer in list(self._buffers.items()):
+            if limit <= 0:
+                break
+            if buffer.due > now and not early:
+                continue
+            ordered = in_order(buffer.arrivals, self._idle)
+            ready = _ready(ordered, expected(*key), overdue)
+            taken = min(ready, limit)
+            if taken:
+                batches.append(ordered[:taken])
+                self.weight -= sum(_weight(arrival.entry) for arrival in batches[-1])
+                limit -= taken
+            buffer.arrivals = ordered[taken:]
+            if not buffer.arrivals:
+                del self._buffers[key]
+                continue
+            buffer.since = min(arrival.at for arrival in buffer.arrivals)
+            retry = buffer.since + wait if buffer.since + wait > now else now + wait
+            buffer.due = now if taken < ready else retry
+        return batches
+
+
+def _weight(entry: Entry) -> int:
+    return 1 + len(entry.text) // 512
+
+
+def _unnumbered(entry: Entry) -> bool:
+    return entry.seq is None and entry.type == "message"
+
+
+def _ready(ordered: list[Arrival], expected: int, overdue: float) -> int:
+    """How many may go: all up to the last that has waited long enough, and then those that follow on."""
+    last_overdue = max((index for index, arrival in enumerate(ordered) if arrival.at <= overdue), default=-1)
+    for index, (entry, _, _) in enumerate(ordered):
+        unsure = _unnumbered(entry) or (entry.seq is not None and follows_gap(entry.seq, expected))
+        if unsure and index > last_overdue:
+            return index
+        if entry.seq is not None:
+            expected = max(expected, entry.seq + 1)
+    return len(ordered)

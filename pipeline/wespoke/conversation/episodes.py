@@ -1,0 +1,160 @@
+"""An episode in the stage's state: adding to it, handing it to its owner, and deleting it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+from msgspec import Raw, Struct, field
+
+from wespoke.conversation.vectors import pack
+from wespoke.stage import Step
+from wespoke_connectors.embedding.base import Vectors
+from wespoke_schemas.claim import Claim
+from wespoke_schemas.commands import SHARED, Observation, Withdraw
+from wespoke_schemas.episode import Episode
+from wespoke_schemas.memory import Memory, claim_key, episode_key, message_key
+from wespoke_schemas.topics import Topic
+from wespoke_schemas.turn import Turn
+
+CLAIMS_AN_OBSERVATION = 200
+"""Keeps an observation far below Kafka's limit on a record."""
+FULL_WEIGHT_CHARACTERS = 200
+
+
+def claim_text(claim: Claim) -> str:
+    return f"{claim.key.replace('_', ' ')}: {claim.value}"
+
+
+class EpisodeState(Struct, omit_defaults=True):
+    """Its claims are rows of their own, so a batch costs the same however long the conversation is."""
+
+    key: str
+    space: str
+    episode: Episode
+    owner: str | None = None
+    extractor: Raw = field(default_factory=lambda: Raw(b"null"))
+    messages: int = 0
+    claims: int = 0
+    shared: bool = False
+    """The latest turn's visibility."""
+    has_resources: bool = False
+    gist: bytes = b""
+    """The mean of the turns' vectors as float16. It stands for the episode in search, at no model pass."""
+    gist_weight: float = 0.0
+
+    def add_turns(self, turns: Sequence[Turn], vectors: Vectors, step: Step, *, keep: bool) -> None:
+        weights = np.array([_weight(turn) for turn in turns], dtype=np.float32)
+        total = weights @ vectors
+        if self.gist:
+            total += np.frombuffer(self.gist, dtype=np.float16).astype(np.float32) * self.gist_weight
+        self.gist_weight += float(weights.sum())
+        self.gist = (total / self.gist_weight).astype(np.float16).tobytes()
+        if not keep:
+            return
+        for turn, vector in zip(turns, pack(vectors), strict=True):
+            message = Memory(
+                kind="message",
+                space=self.space,
+                episode=self.key,
+                conversation_id=self.episode.conversation_id,
+                text=turn.text,
+                at=turn.at,
+                vector=vector,
+                entry_id=turn.entry_id,
+                role=turn.role,
+                speaker=turn.speaker,
+            )
+            step.publish(Topic.MEMORIES, message_key(self.key, self.messages), message)
+            self.messages += 1
+
+    def add_claims(self, claims: Sequence[Claim], vectors: Vectors, step: Step) -> dict[int, Claim]:
+        """Stores them, and returns them by number."""
+        numbered = dict(enumerate(claims, self.claims))
+        self.claims += len(claims)
+        for (number, claim), vector in zip(numbered.items(), pack(vectors), strict=True):
+            step.put(claim_key(self.key, number), claim)
+            self.has_resources |= claim.kind == "resource"
+            if not claim.ends:
+                memory = Memory(
+                    kind=claim.kind,
+                    space=self.space,
+                    episode=self.key,
+                    conversation_id=self.episode.conversation_id,
+                    text=claim_text(claim),
+                    at=claim.observed_at,
+                    vector=vector,
+                    entry_id=claim.evidence[-1],
+                )
+                step.publish(Topic.MEMORIES, claim_key(self.key, number), memory)
+        return numbered
+
+    def save(self, new_claims: dict[int, Claim], step: Step) -> None:
+        """Stores the episode, and tells its owner and shared memory what is new."""
+        self._store(step)
+        if self.owner:
+            self._observe(self.owner, {n: c for n, c in new_claims.items() if c.kind != "resource"}, step)
+        if resources := {n: c for n, c in new_claims.items() if c.kind == "resource"}:
+            self._observe(SHARED, resources, step)
+
+    def move(self, owner: str | None, step: Step) -> None:
+        if self.owner:
+            step.send(Withdraw(self.space, self.owner, self.key))
+        self.owner = owner
+        self._store(step)
+        if owner:
+            self._observe(owner, {n: c for n, c in self.stored_claims(step) if c.kind != "resource"}, step)
+
+    def delete(self, step: Step) -> None:
+        for holder in filter(None, (self.owner, SHARED if self.has_resources else None)):
+            step.send(Withdraw(self.space, holder, self.key))
+        messages = (message_key(self.key, number) for number in range(self.messages))
+        claims = (claim_key(self.key, number) for number in range(self.claims))
+        for key in (*messages, *claims, episode_key(self.key)):
+            step.publish(Topic.MEMORIES, key, None)
+        step.delete_all(f"{self.key}/")
+
+    def stored_claims(self, step: Step) -> Iterator[tuple[int, Claim]]:
+        return ((int(key.rpartition("/")[2]), claim) for key, claim in step.scan(f"{self.key}/c/", Claim))
+
+    def _store(self, step: Step) -> None:
+        step.put(episode_key(self.key), self)
+        # Nothing can be searched until somebody may read it.
+        memory = self._memory() if self.owner and self.gist else None
+        if memory or self.gist:
+            step.publish(Topic.MEMORIES, episode_key(self.key), memory)
+
+    def _memory(self) -> Memory:
+        gist = np.frombuffer(self.gist, dtype=np.float16).astype(np.float32)
+        return Memory(
+            kind="episode",
+            space=self.space,
+            episode=self.key,
+            conversation_id=self.episode.conversation_id,
+            text=self.episode.summary,
+            at=self.episode.started_at,
+            vector=pack(gist[np.newaxis])[0],
+            owner=self.owner,
+            agent_id=self.episode.agent_id,
+        )
+
+    def _observe(self, individual_id: str, claims: dict[int, Claim], step: Step) -> None:
+        episode = _without_story(self.episode) if individual_id == SHARED else self.episode
+        rest = iter(claims.items())
+        for _ in range(0, len(claims) or 1, CLAIMS_AN_OBSERVATION):
+            some = dict(islice(rest, CLAIMS_AN_OBSERVATION))
+            step.send(Observation(self.space, individual_id, self.key, episode, some))
+
+
+def _weight(turn: Turn) -> float:
+    """Long turns say more than short ones, and the caller's more than the agent's script."""
+    return min(len(turn.text), FULL_WEIGHT_CHARACTERS) * (1.0 if turn.role == "customer" else 0.25)
+
+
+def _without_story(episode: Episode) -> Episode:
+    return Episode(
+        conversation_id=episode.conversation_id,
+        agent_id=episode.agent_id,
+        channel=episode.channel,
+        started_at=episode.started_at,
+        ended_at=episode.ended_at,
+    )

@@ -1,0 +1,83 @@
+"""Tells apart the callers who share one conversation id, because it was reused or is a group chat."""
+
+from datetime import datetime, timedelta
+
+from msgspec import Struct, field
+
+from wespoke.conversation.transcript import Transcript
+from wespoke_schemas.entry import Entry
+
+
+class Leg(Struct, omit_defaults=True):
+    """One caller's share of a conversation id. It has one episode for each agent."""
+
+    started_at: datetime
+    latest: datetime
+    handles: list[str] = field(default_factory=list)
+    """`kind:keyed hash`, so that an erased leg still knows its caller's entries and spells no handle."""
+    ended_at: datetime | None = None
+    owner: str | None = None
+    agents: list[str | None] = field(default_factory=list)
+    agent: int = 0
+    """Who spoke last: an entry that names no agent is theirs."""
+    erased: bool = False
+
+    def episode_for(self, agent_id: str | None) -> int:
+        """The number of the agent's episode. Turns before any agent is named go to the first one named."""
+        if not self.agents or (agent_id and self.agents == [None]):
+            self.agents = [agent_id]
+        elif agent_id:
+            if agent_id not in self.agents:
+                self.agents.append(agent_id)
+            self.agent = self.agents.index(agent_id)
+        return self.agent
+
+
+class Conversation(Struct, omit_defaults=True):
+    transcript: Transcript = field(default_factory=Transcript)
+    legs: list[Leg] = field(default_factory=list)
+    current: int = 0
+
+    def leg_of(self, entry: Entry, handles: list[str], idle: timedelta) -> int | None:
+        """The number of the leg that an entry belongs to, or None if it starts a new one."""
+        if not self.legs:
+            return None
+        at = entry.timestamp
+        known = [n for n, leg in enumerate(self.legs) if _same_caller(leg.handles, handles)]
+        if known:
+            number = self._active_at(at, known)
+            leg = self.legs[number]
+            return None if leg.erased and at > leg.latest + idle else number
+
+        number = self._active_at(at, list(range(len(self.legs))))
+        leg = self.legs[number]
+        if _kinds(leg.handles) & _kinds(handles):
+            return None
+        silent = at > leg.latest + idle
+        if entry.type != "message" and not leg.erased:
+            return number
+        if self.transcript.restarts(entry) or (silent and leg.erased):
+            return None
+        if not handles:
+            return None if silent and leg.ended_at else number
+        ended = leg.ended_at is not None and at > leg.ended_at
+        return None if ended or (silent and leg.handles) else number
+
+    def _active_at(self, at: datetime, candidates: list[int]) -> int:
+        started = [number for number in candidates if self.legs[number].started_at <= at]
+        if self.current in started:
+            return self.current
+        return max(started, key=lambda number: self.legs[number].latest) if started else candidates[0]
+
+
+def _kinds(handles: list[str]) -> set[str]:
+    return {handle.partition(":")[0] for handle in handles}
+
+
+def _same_caller(ours: list[str], theirs: list[str]) -> bool:
+    """They share a handle, and no stronger kind of handle tells them apart: two people may share a phone."""
+    shared = _kinds([handle for handle in theirs if handle in ours])
+    if not shared:
+        return False
+    both = _kinds(ours) & _kinds(theirs)
+    return next(kind for kind in ("external_id", "email", "phone") if kind in both) in shared

@@ -1,0 +1,66 @@
+"""Masks a conversation's entries in order, minding gaps and latecomers."""
+
+from datetime import datetime
+from hashlib import blake2b
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
+
+from wespoke.conversation.order import LATEST_FIRST_SEQ, follows_gap
+from wespoke.masking.state import MaskState
+from wespoke_schemas.entry import Entry
+from wespoke_schemas.turn import Turn
+
+if TYPE_CHECKING:
+    from wespoke.masking.masker import Masked, Masker
+
+REMEMBERED_GAPS = 8
+
+
+class Transcript(Struct, omit_defaults=True):
+    """How far a conversation has got. It holds no text."""
+
+    mask: MaskState = field(default_factory=MaskState)
+    next_seq: int = 0
+    latest: datetime | None = None
+    gaps: dict[int, MaskState] = field(default_factory=dict)
+    """The masker's state just before each missing `seq`: a late answer still meets its question."""
+
+    def restarts(self, entry: Entry) -> bool:
+        """`seq` starts again at a later time, so the conversation id has been reused."""
+        if entry.seq is None or self.latest is None:
+            return False
+        return entry.seq <= LATEST_FIRST_SEQ and entry.seq < self.next_seq and entry.timestamp > self.latest
+
+    def take(self, entry: Entry, masker: "Masker") -> tuple[Turn, "Masked"] | None:
+        """Moves past an entry. A message comes back as a masked turn."""
+        seq = entry.seq
+        if self.restarts(entry):
+            self.next_seq, self.gaps = 0, {}
+        if seq is None:
+            late, gap = self.latest is not None and entry.timestamp < self.latest, False
+        else:
+            late, gap = seq < self.next_seq, follows_gap(seq, self.next_seq)
+            if gap:
+                self.gaps = dict([*self.gaps.items(), (self.next_seq, self.mask)][-REMEMBERED_GAPS:])
+            self.next_seq = max(self.next_seq, seq + 1)
+        if entry.type != "message" or entry.role is None:
+            return None
+
+        context = self.gaps.pop(seq, self.mask) if late and seq is not None else self.mask
+        masked, after = masker.mask(context, entry.role, entry.text, after_gap=late or gap)
+        if not late:
+            self.mask, self.latest = after, entry.timestamp
+        elif seq is not None and len(self.gaps) < REMEMBERED_GAPS:
+            self.gaps.setdefault(seq + 1, after)
+        speaker = masker.mask(MaskState(), entry.role, entry.speaker)[0].text if entry.speaker else None
+        entry_id = entry.entry_id or _derived_id(entry, masked.text)
+        return Turn(entry_id, entry.role, masked.text, entry.timestamp, speaker, late or gap), masked
+
+
+def _derived_id(entry: Entry, masked_text: str) -> str:
+    """From the masked text, because a short secret could be guessed from a hash of the raw one."""
+    content = (
+        f"{entry.conversation_id}\0{entry.seq}\0{entry.timestamp.isoformat()}\0{entry.role}\0{masked_text}"
+    )
+    return blake2b(content.encode(), digest_size=8).hexdigest()

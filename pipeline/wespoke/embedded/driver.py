@@ -1,0 +1,56 @@
+"""Runs the stages one after another, inside one SQLite transaction a step."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import partial
+
+from wespoke.conversation.files import file_batches
+from wespoke.conversation.stage import ConversationStage
+from wespoke.deployment import Keyring
+from wespoke.identity.stage import IdentityStage
+from wespoke.memory.stage import MemoryStage
+from wespoke.models import Models
+from wespoke.settings import Settings
+from wespoke.stage import Output, Stage, Step, addressed
+from wespoke_connectors.tables import Tables
+from wespoke_schemas.commands import Command
+from wespoke_schemas.entry import Entry
+from wespoke_schemas.topics import TOPICS, Topic
+
+
+class Driver:
+    def __init__(self, settings: Settings, keyring: Keyring, tables: Tables) -> None:
+        self._settings, self._tables = settings, tables
+        self.models = Models(settings)
+        self._conversation = ConversationStage(settings, keyring, self.models)
+        # Memory comes last, so that it folds each individual once a step.
+        self._stages: list[Stage] = [IdentityStage(keyring), self._conversation, MemoryStage(settings)]
+
+    def ingest(self, entries: Iterable[Entry]) -> None:
+        """Takes entries to their end. If it is cut short, the same entries can simply be given again."""
+        reading = Step(self._tables, self._conversation.state, datetime.now(UTC))
+        expected = partial(self._conversation.expected_seq, reading)
+        for batches in file_batches(entries, expected, self._settings.cadence):
+            self.step([[arrival.entry for arrival in batch] for batch in batches])
+
+    def step(self, batches: list[list[Entry]], commands: Iterable[Command] = ()) -> None:
+        """Takes batches and commands through every stage until none has work left: all of it, or none."""
+        now = datetime.now(UTC)
+        inboxes: dict[Topic, list[bytes]] = defaultdict(list)
+        with self._tables.transaction():
+            step = Step(self._tables, self._conversation.state, now)
+            self._conversation.apply([], step)
+            self._conversation.take_in(batches, step)
+            self._deliver([*step.outputs, *map(addressed, commands)], inboxes)
+            while stage := next((stage for stage in self._stages if inboxes[stage.inbox]), None):
+                step = Step(self._tables, stage.state, now)
+                stage.apply([stage.decoder.decode(value) for value in inboxes.pop(stage.inbox)], step)
+                self._deliver(step.outputs, inboxes)
+
+    def _deliver(self, outputs: list[Output], inboxes: dict[Topic, list[bytes]]) -> None:
+        for topic, key, value in outputs:
+            if TOPICS[topic].compacted:
+                self._tables.write(topic, [(key, value)])
+            elif value is not None:
+                inboxes[topic].append(value)

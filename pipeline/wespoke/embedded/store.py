@@ -1,0 +1,59 @@
+"""The embedded store: one SQLite file with a table for each compacted topic."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import json
+
+from wespoke.deployment import DEPLOYMENT_KEY, Deployment
+from wespoke.settings import Settings
+from wespoke_connectors.tables import StoreRefused, Tables
+from wespoke_schemas.commands import Command
+from wespoke_schemas.entry import Entry
+from wespoke_schemas.topics import Topic
+
+if TYPE_CHECKING:
+    from wespoke.embedded.driver import Driver
+
+FILE = "store.sqlite"
+
+
+class EmbeddedStore:
+    def __init__(self, settings: Settings, *, create: bool) -> None:
+        path = Path(settings.data) / FILE
+        if not create and not path.exists():
+            raise StoreRefused(f"There is no store in {settings.data}. Run `wespoke ingest`, or set --data.")
+        self.settings = settings
+        self.tables = Tables(path)
+        record = self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY) or self._settle()
+        self.deployment = json.decode(record, type=Deployment)
+        self.deployment.check_format()
+
+    def _settle(self) -> bytes:
+        with self.tables.transaction():
+            record = self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY) or json.encode(
+                Deployment.new(self.settings)
+            )
+            self.tables.write(Topic.CONTROL, [(DEPLOYMENT_KEY, record)])
+        return record
+
+    @cached_property
+    def driver(self) -> "Driver":
+        from wespoke.embedded.driver import Driver
+
+        return Driver(self.settings, self.deployment.keyring(self.settings), self.tables)
+
+    def catch_up(self, *topics: Topic) -> None:
+        """The tables are the record, so they are never behind."""
+
+    def ingest(self, entries: Iterable[Entry]) -> None:
+        self.deployment.check_model(self.settings)
+        self.driver.ingest(entries)
+
+    def send(self, *commands: Command) -> None:
+        self.driver.step([], commands)
+
+    def close(self) -> None:
+        self.tables.close()

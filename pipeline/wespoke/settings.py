@@ -1,0 +1,97 @@
+"""Every setting, from wespoke.toml and WESPOKE_* variables. Each table is defined beside its user."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from wespoke.conversation.settings import CadenceSettings
+from wespoke.identity.settings import ScopeSettings
+from wespoke.masking.settings import MaskingSettings
+from wespoke.memory.settings import MemorySettings
+from wespoke_connectors.embedding.settings import EmbeddingSettings
+from wespoke_connectors.formats.settings import FormatSettings
+from wespoke_connectors.kafka.settings import BrokerSettings
+from wespoke_connectors.qdrant.settings import QdrantSettings
+
+PREFIX = "WESPOKE_"
+DEFAULT_FILE = Path("wespoke.toml")
+
+
+class BadSettings(ValueError):
+    """The message names the setting, and never its value: it may be a password."""
+
+
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    data: str = "wespoke-data"
+    """The embedded store; with Kafka, this process's local and rebuildable state."""
+    kafka: str | None = None
+    """Bootstrap servers, as HOST:PORT. Unset, wespoke runs embedded."""
+    secret: str | None = None
+    """The hash key. Unset, one is generated and kept in the store."""
+    broker: BrokerSettings = field(default_factory=BrokerSettings)
+    input: FormatSettings = field(default_factory=FormatSettings)
+    cadence: CadenceSettings = field(default_factory=CadenceSettings)
+    masking: MaskingSettings = field(default_factory=MaskingSettings)
+    embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
+    memory: MemorySettings = field(default_factory=MemorySettings)
+    scope: ScopeSettings = field(default_factory=ScopeSettings)
+    qdrant: QdrantSettings = field(default_factory=QdrantSettings)
+
+    def __repr__(self) -> str:
+        return f"Settings(data={self.data!r}, kafka={self.kafka!r})"
+
+
+def load_settings(
+    file: Path | None = None, environment: Mapping[str, str] = os.environ, **overrides: Any
+) -> Settings:
+    """Overrides win over variables, and variables over the file. An override of None is no override."""
+    named = file or environment.get(f"{PREFIX}CONFIG")
+    path = Path(named or DEFAULT_FILE)
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if named or path.exists() else {}
+    except (OSError, ValueError) as error:
+        raise BadSettings(f"{path}: {error}") from None
+
+    variables = {name.replace("__", "_"): text for name, text in environment.items() if text}
+    for place, structured in _places(Settings):
+        name = PREFIX + "_".join(place).upper()
+        if name in variables:
+            value: Any = _structured(name, variables[name]) if structured else variables[name]
+            for part in reversed(place):
+                value = {part: value}
+            values = _merged(values, value)
+    values = _merged(values, {name: value for name, value in overrides.items() if value is not None})
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadSettings(f"Bad setting: {str(error).replace('$.', '')}") from None
+
+
+def _places(table: type[Struct]) -> Iterator[tuple[tuple[str, ...], bool]]:
+    """The path of each setting, and whether it holds a list or a table."""
+    for setting in msgspec.structs.fields(table):
+        default = setting.default_factory() if callable(setting.default_factory) else setting.default
+        if isinstance(default, Struct):
+            yield from (((setting.name, *place), nested) for place, nested in _places(type(default)))
+        else:
+            yield (setting.name,), isinstance(default, dict | list | tuple | set | frozenset)
+
+
+def _structured(name: str, text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        raise BadSettings(f'{name} must be JSON, such as ["a", "b"] or {{"a": "b"}}') from None
+
+
+def _merged(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(below)
+    for name, value in above.items():
+        both_tables = isinstance(value, dict) and isinstance(below.get(name), dict)
+        merged[name] = _merged(below[name], value) if both_tables else value
+    return merged
