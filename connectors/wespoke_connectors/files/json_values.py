@@ -12,6 +12,7 @@ from wespoke_connectors.formats.envelopes import FORM, TOO_LARGE, is_chat_messag
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]+|```\w*)*")
 _ARRAY_OF_RECORDS = re.compile(r"\[\s*(?:[{\[\]]|\Z)")
+_DEEP_ARRAYS = re.compile(r"(?:\[\s*){4}")
 _OPENS_INDENTED = re.compile(r"[{\[][ \t]*\n")
 _FIRST_KEY = re.compile(r'\{\s*("[^"\n]{1,80}")')
 _SPACE = re.compile(r"\s*")
@@ -74,7 +75,7 @@ class _Scanner:
         first = self._text[self._at]
         if first == "]" and self.open_arrays:
             self.open_arrays -= 1
-        elif first == "[" and _ARRAY_OF_RECORDS.match(self._text, self._at) and not self._is_message_list():
+        elif first == "[" and self._holds_records():
             if not self.open_arrays:
                 self.array_line = self._number
             self.open_arrays += 1
@@ -82,6 +83,11 @@ class _Scanner:
             return False
         self._move_to(self._at + 1)
         return True
+
+    def _holds_records(self) -> bool:
+        if _DEEP_ARRAYS.match(self._text, self._at) or not _ARRAY_OF_RECORDS.match(self._text, self._at):
+            return False
+        return not self._is_message_list()
 
     def _is_message_list(self) -> bool:
         while (start := self._end_of(_SPACE, self._at + 1)) == len(self._text):

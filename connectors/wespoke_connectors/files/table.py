@@ -55,8 +55,8 @@ def table_rows(lines: Lines, header: Header) -> Iterator[tuple[int, Draft] | Bad
             yield row
             continue
         number, cells = row
-        # Exports that were joined end to end repeat their header.
-        if not any(cells) or cells == header.names:
+        # Exports that were joined end to end repeat their header, and a pasted table keeps its fence.
+        if not any(cells) or cells == header.names or cells == ["```"]:
             continue
         try:
             yield number, _draft(cells, header)

@@ -72,11 +72,15 @@ def _decode_payload(
 
 
 def _recognised(payload: Payload, delivery: Delivery) -> Format:
-    for format in FORMATS.values():
-        if format.recognises(payload):
-            return format
-    # A damaged or renamed entry is best explained by the field that it lacks.
-    if native.find_fields(payload, delivery.settings).keys() & native.REQUIRED:
+    if native.FORMAT.recognises(payload):
+        return native.FORMAT
+    required = native.find_fields(payload, delivery.settings).keys() & native.REQUIRED
+    if len(required) < len(native.REQUIRED):
+        for format in FORMATS.values():
+            if format.recognises(payload):
+                return format
+    # A renamed entry; or a damaged one, which is best explained by the field that it lacks.
+    if required:
         return native.FORMAT
     raise BadInput(f"the record is no entry ({', '.join(native.REQUIRED)}), nor in any known vendor's format")
 

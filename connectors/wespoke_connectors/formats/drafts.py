@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 from functools import lru_cache
 from typing import Any, TypeVar, get_args
+from uuid import UUID
 
 from wespoke_connectors.formats.base import MAX_NAME, MAX_TEXT, BadInput, Delivery, Draft
 from wespoke_connectors.formats.handles import normal_email, normal_external_id, normal_phone
@@ -66,7 +67,7 @@ def name(value: object, field: str) -> str | None:
     if value is None:
         return None
     if type(value) is not str:
-        return _numeric_name(value, field)
+        return _typed_name(value, field)
     if len(value) > MAX_NAME:
         raise BadInput(f"{field} is longer than {MAX_NAME} characters")
     value = value.strip()
@@ -85,8 +86,8 @@ def without_memory(text: str) -> str:
     return rest.strip() if blocks else text
 
 
-def _numeric_name(value: object, field: str) -> str | None:
-    if type(value) is int:
+def _typed_name(value: object, field: str) -> str | None:
+    if type(value) in (int, UUID):
         return name(str(value), field)
     if type(value) is float:
         if value.is_integer() and abs(value) <= 2**53:
@@ -111,6 +112,7 @@ def _text(value: object) -> str:
         raise BadInput(f"text is longer than {MAX_TEXT:,} characters")
     if not value.isascii():
         _check_encoding(value, "text")
+        value = value.replace("\xa0", " ")
     return value.replace("\0", " ")
 
 

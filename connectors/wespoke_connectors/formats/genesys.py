@@ -21,7 +21,8 @@ _SOURCE = "genesys"
 
 def _recognises(payload: Payload) -> bool:
     bare = "conversationId" in payload and ("transcripts" in payload or "communicationId" in payload)
-    return bare or "eventBody" in payload or isinstance(payload.get("detail"), dict)
+    detail = payload.get("detail")
+    return bare or "eventBody" in (detail if isinstance(detail, dict) else payload)
 
 
 def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft]:

@@ -64,7 +64,7 @@ def _renamed(payload: Payload, settings: FormatSettings) -> Draft:
 
 
 def _recognises(payload: Payload) -> bool:
-    return "conversation_id" in payload and "text" in payload and "role" in payload
+    return "conversation_id" in payload and ("text" in payload or "type" in payload)
 
 
 def _drafts(payload: Payload, delivery: Delivery) -> Iterable[Draft]:

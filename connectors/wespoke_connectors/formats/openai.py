@@ -51,12 +51,14 @@ def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft]:
 def _turns(messages: list[Payload], delivery: Delivery) -> Iterator[tuple[Payload, str]]:
     """Instructions and injected memory change from one request to the next, so they take no position."""
     for message in messages:
+        if message and "role" not in message:
+            raise BadInput("a message's role is missing")
         if role_named(message.get("role"), delivery.settings) == "system":
             continue
         if isinstance(message.get("content"), list):
             text = "\n".join(part for one in children(message, "content") if (part := prose(one, "text")))
         else:
-            text = prose(message, "content")
+            text = prose(message, "content") or prose(message, "text")
         if (text := without_memory(text)).strip():
             yield message, text
 

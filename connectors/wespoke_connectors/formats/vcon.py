@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from wespoke_connectors.formats.base import BadInput, Delivery, Draft, Format, Payload
+from wespoke_connectors.formats.drafts import name
 from wespoke_connectors.formats.envelopes import from_base64
 from wespoke_connectors.formats.fields import (
     child,
@@ -100,7 +101,12 @@ def _handles(party: Payload) -> dict[str, object]:
 
 
 def _turns(vcon: Payload, roles: list[Role | None], delivery: Delivery) -> Iterator[_Turn]:
-    transcripts = [one for one in children(vcon, "analysis") if word(one, "type") in _TRANSCRIPT_TYPES]
+    analyses = reversed(children(vcon, "analysis"))
+    transcripts = {
+        name(_first(one.get("dialog", 0)), "dialog"): one
+        for one in analyses
+        if word(one, "type") in _TRANSCRIPT_TYPES
+    }
     unread = None
     found = False
     for index, dialog in enumerate(children(vcon, "dialog")):
@@ -112,7 +118,7 @@ def _turns(vcon: Payload, roles: list[Role | None], delivery: Delivery) -> Itera
             found = True
             yield _Turn(f"dialog-{index}", start, party, roles[party], text, "chat")
         elif kind == "recording":
-            transcript = next((one for one in transcripts if _covers(one, index)), {})
+            transcript = transcripts.get(str(index), {})
             turns = list(_spoken(_body(transcript), index, start, roles, delivery.settings))
             found = found or bool(turns)
             unread = "a recording without a transcript by speaker"
@@ -123,9 +129,11 @@ def _turns(vcon: Payload, roles: list[Role | None], delivery: Delivery) -> Itera
         raise BadInput(f"the vCon has only {unread}")
 
 
-def _covers(analysis: Payload, index: int) -> bool:
-    dialogs = analysis.get("dialog", 0)
-    return index in (dialogs if isinstance(dialogs, list) else [dialogs])
+def _first(indexes: object) -> object:
+    """An index can be given alone, in a list, or in nested lists."""
+    while isinstance(indexes, list) and indexes:
+        indexes = indexes[0]
+    return indexes
 
 
 def _spoken(
@@ -147,9 +155,8 @@ def _spoken(
             yield _Turn(f"dialog-{dialog}-{index}", time, party, role, text, "voice")
 
 
-def _party(index: object, roles: list[Role | None]) -> int:
-    while isinstance(index, list) and index:
-        index = index[0]
+def _party(indexes: object, roles: list[Role | None]) -> int:
+    index = _first(indexes)
     if type(index) is not int or not 0 <= index < len(roles):
         raise BadInput("a dialog's originator is not an index into parties")
     return index
