@@ -28,3 +28,46 @@ ALWAYS_MASKED = frozenset(
 
 MASKED_BY_DEFAULT = ALWAYS_MASKED | {ACCOUNT_NUMBER, BANK_CODE, IBAN, DATE_OF_BIRTH, PHONE, EMAIL, NUMBER}
 KEPT_BY_DEFAULT = frozenset({NAME, ADDRESS, REFERENCE})
+
+# Subjects that explain a number. They steer masking, and are never placeholders.
+QUANTITY = "quantity"
+SCHEDULE = "schedule"
+PRODUCT = "product"
+OTHER = "other"
+
+CUSTOM = "custom"
+"""Stands for all of the operator's own types."""
+
+WORDED = frozenset({PASSWORD, SECURITY_ANSWER, API_KEY, EMAIL})
+"""Secrets that can be made of any words."""
+
+LETTERED = WORDED | {GOVERNMENT_ID, IBAN, ONE_TIME_CODE, BANK_CODE, ACCOUNT_NUMBER, PIN, NUMBER}
+"""Secrets that can hold letters."""
+
+USUAL_DIGITS: dict[str, tuple[int, ...]] = {
+    CARD: (15, 16),
+    CVV: (3, 4),
+    EXPIRY: (4, 6),
+    ACCOUNT_NUMBER: tuple(range(8, 19)),
+    BANK_CODE: (6, 9),
+    IBAN: tuple(range(14, 33)),
+    SSN: (9,),
+    GOVERNMENT_ID: tuple(range(6, 16)),
+    PIN: (4, 5, 6),
+    ONE_TIME_CODE: (4, 5, 6, 7, 8),
+    DATE_OF_BIRTH: (6, 8),
+    PHONE: (10, 11, 12),
+}
+"""How many digits a whole value has."""
+
+MOST_DIGITS = {
+    CVV: 5,
+    EXPIRY: 8,
+    DATE_OF_BIRTH: 10,
+    PHONE: 15,
+    ADDRESS: 6,
+    QUANTITY: 6,
+    SCHEDULE: 8,
+    OTHER: 6,
+}
+"""A longer number is something else, whatever was asked."""

@@ -31,7 +31,7 @@ class MaskingSettings(Struct, frozen=True, forbid_unknown_fields=True):
     allow_patterns: tuple[str, ...] = ()
     """Regular expressions for values to leave readable, such as the company's order numbers."""
     ner_model: str = "dslim/distilbert-NER"
-    """A Hugging Face model or a folder, with an ONNX export. Loaded only to mask names or addresses."""
+    """A DistilBERT tagger, by Hugging Face name or folder. Loaded only to mask names or addresses."""
 
     def __post_init__(self) -> None:
         known = MASKED_BY_DEFAULT | KEPT_BY_DEFAULT | {pattern.type for pattern in self.patterns}

@@ -1,9 +1,45 @@
 """What masking remembers of a conversation between turns."""
 
+from enum import IntEnum
+
 from msgspec import Struct
+
+
+class Weight(IntEnum):
+    """How firmly a subject was raised."""
+
+    HINTED = 0
+    """By a word with other uses: "card", "code"."""
+    NAMED = 1
+    """By name: "card number"."""
+    ASKED = 2
+    """In a question, so that the next value is its answer."""
+
+
+class Subject(Struct, frozen=True, array_like=True):
+    """A type of value that was spoken of `age` turns before the previous one."""
+
+    kind: str
+    weight: Weight
+    age: int = 0
+
+
+class Dictation(Struct, frozen=True, array_like=True):
+    """The latest value, which may yet be continued, corrected or read back."""
+
+    kind: str
+    digits: int = 0
+    """In all of its pieces so far."""
+    lengths: tuple[int, ...] = ()
+    """Of its latest pieces: digits of a number, or letters of a word."""
+    age: int = 0
+    finished: bool = False
+    """Whether an e-mail address has reached its end."""
 
 
 class MaskState(Struct, frozen=True, omit_defaults=True):
     """Types and lengths only, never a value or its hash. Its size is bounded."""
 
-    asked: tuple[str, ...] = ()
+    subjects: tuple[Subject, ...] = ()
+    """The likeliest first."""
+    dictation: Dictation | None = None

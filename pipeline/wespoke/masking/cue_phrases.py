@@ -1,0 +1,173 @@
+"""The phrases that say what a value is.
+
+Phrases are parted by commas. In a phrase, `a|b` is either word, `a+b` is two words, and a word that ends in
+`?` may be left out. The longest match wins. Text is compared in lower case, without accents or punctuation.
+"""
+
+from wespoke.masking import kinds
+
+FRAGMENT = "fragment"
+"""Part of whatever was named before it, else of a card."""
+GENERIC = "generic"
+"""A harmless phrase that starts like a cue."""
+
+_NO = "number|numbers|no|nos|num|nr|nbr|numer|nmbr"
+_ID = f"{_NO}|id|ref|reference"
+_FEW = "two|three|four|five|six|eight|2|3|4|5|6|8"
+_BRAND = "visa|mastercard|master+card|amex|american+express|maestro|rupay|diners|jcb|unionpay"
+_THE = "the|your|my|her|his"
+_PET = "pet|pets|dog|cat"
+_SCHOOL = "primary|elementary|high|secondary|junior|first"
+
+NAMING = {
+    kinds.CARD: f"""
+        card|cc|credit|debit|{_BRAND} {_NO}|details|digits|info|information, long card? number|one,
+        sixteen|16|fifteen|15 digit|digits number?, number|numbers|digits on|of|from|off {_THE}|that card,
+        number|numbers|digits on|across|along the front|middle, ccn, primary account number,
+        numero|numeros|digitos|datos de la|su|mi|tu? tarjeta, dieciseis|16 digitos|numeros""",
+    kinds.CVV: f"""
+        cvv|cvc|cv|ccv|csc|cid|cvn|cvs+code 2?, c v v|c, cv two, security|sec code|digits|number|numbers,
+        card verification|security code|value|number, three|3 digit|digits|numbers security? code|number?,
+        code|digits|numbers|number|three|3 on|from|off|at the back|reverse|rear|signature,
+        back of {_THE} card, code|digits on the front, signature strip,
+        codigo de seguridad, tres|3 digitos|numeros, numeros|digitos|codigo de|del atras|detras|reverso""",
+    kinds.EXPIRY: """
+        expiry|expiration|exp|expiring|expire date|dt|month, expiry, expiration, exp, good|valid thru|through,
+        fecha de caducidad|vencimiento|expiracion, caducidad, vencimiento""",
+    kinds.ACCOUNT_NUMBER: f"""
+        account|acct|acc|ac|a+c|acount|accnt|checking|savings|roll {_NO}, bank|banking details|account|info,
+        account|payment details, numero de la|su|mi? cuenta, cuenta bancaria|corriente, clabe, upi id""",
+    kinds.BANK_CODE: f"""
+        sort|sought|sorting|swift|ifsc|branch|bank|bic code, sortcode, routing|transit|aba|institution {_NO},
+        routing, aba, ifsc, bsb, bic, s c, numero de ruta""",
+    kinds.IBAN: f"iban {_NO}?, i ban, eye ban, i b a n",
+    kinds.SSN: f"""
+        ssn|ss+n|s+s+n, social security {_NO}?, social|ss {_NO}, my|your|his|her|the social, seguro social""",
+    kinds.GOVERNMENT_ID: f"""
+        passport|licence|license|dl|nhs|n+h+s|ni|n+i|nin|pan|pan+card|tax|taxpayer|medicare|medicaid {_NO},
+        pps|sin|tin|voter|identity|identification|national+id|id+card|state+id|citizen|alien|chi {_NO},
+        national|social insurance {_NO}?, nino, itin, ein, utr, ppsn, tfn, uan, bsn, pesel, nric, cpf,
+        aadhaar|aadhar|adhaar|adhar|aadhaar+card|aadhar+card {_NO}?, tax|taxpayer|voter|national|state id,
+        tax file|identification|reference, unique taxpayer reference, green card|card+number,
+        driver|drivers|driver+'s|driving licence|license {_NO}?, government|govt id, id number,
+        dni, d n i, nie, nif, curp, rfc, cedula, codice fiscale, steuer id, steuernummer, personalausweis,
+        numero de pasaporte|identidad|identificacion|documento|licencia, documento de? identidad,
+        seguridad social, securite sociale, numero fiscal, personnummer""",
+    kinds.PIN: f"""
+        pin|pins|mpin|tpin|ipin|puk|p+i+n {_NO}|code?, passcode, pass code, nip, numero secreto,
+        access|door|gate|alarm|entry|lock|lockbox|safe|keysafe|keypad|unlock|secret|garage|buzzer code|number,
+        key safe, lock box, memorable number, code for|to the door|gate|alarm|lockbox|garage""",
+    kinds.PASSWORD: """
+        password|passwords|pasword|passwrd|passwd|pwd|pw|pword|psw|pswd|passphrase, pass word|phrase,
+        wifi|wi+fi|network|wpa key|code, contrasena, clave de? acceso|secreta?""",
+    kinds.ONE_TIME_CODE: f"""
+        otp|o+t+p|totp|2+fa|mfa code?, one|1 time code|passcode|password|pin|pass+code,
+        verification|authentication|authenticator|auth|login|activation|sms|text|reset code|codes|number,
+        recovery|backup|authorization|authorisation|validation|sign+in|two+factor code|codes,
+        {_FEW} digit code, code|number i|we|i've|we've|you|they just? sent|texted|emailed|received,
+        sent|texted|emailed|sending|send|text you|me? a|the|another new? code, code from|in the|your text|sms|app,
+        codigo de verificacion|acceso|activacion, codigo que le|te|me""",
+    kinds.API_KEY: """
+        api|secret|access|private|license|licence|product|recovery|ssh key|keys, client|api|app|webhook secret,
+        api|access|auth|bearer|refresh|session|bot token, bearer""",
+    kinds.SECURITY_ANSWER: f"""
+        maiden name|surname?, security|secret|challenge answer|answers|question|questions|word|phrase,
+        memorable word|place|name|date|information|info|answer|phrase|address|year, code|safe word,
+        first|childhood {_PET} 's? name?, {_PET} you|i had as a child|kid, name of {_THE} first? school,
+        {_SCHOOL} school 's? name, name of {_THE} {_SCHOOL} school, childhood nickname|hero|best+friend|friend,
+        apellido de soltera, respuesta|pregunta|palabra secreta|de+seguridad|clave, primera mascota""",
+    kinds.DATE_OF_BIRTH: """
+        date|day|year|month|dates|data of? birth, dob, d o b, birth date|year|day, birthdate, born, bday,
+        your|my birthday, fecha|ano de nacimiento, naci, nacio, nacido, nacida""",
+    kinds.PHONE: f"""
+        phone|telephone|tel|ph|mobile|mob|cell|cellphone|contact|callback|call+back|home|work|fax {_NO},
+        landline|whatsapp|daytime|best|direct|registered|good {_NO}, area code, contact details,
+        number to|i+can|we+can|should+i|can+i|can+we|shall+i|do+i call|reach|ring|text|contact|get,
+        number you're|you+are calling, numero de telefono|movil|celular|contacto|whatsapp,
+        un|su|tu|mi telefono|movil|celular, telefono de contacto""",
+    kinds.EMAIL: """
+        email|e+mail|mail address|id|addy, your|my|what|which|best|good|an|new|work|personal email|e+mail,
+        correo electronico?, direccion de correo, su|tu|mi email|mail""",
+    kinds.REFERENCE: f"""
+        order|ticket|booking|tracking|case|claim|invoice|reference|confirmation|reservation|application {_ID},
+        policy|member|membership|customer|client|subscriber|loyalty|rewards|flyer|employee|student {_ID},
+        transaction|shipment|consignment|parcel|package|return|complaint|incident|quote|job|receipt {_ID},
+        po|rma|awb|docket|contract|repair|request|delivery|prescription|rx|bill|payment|refund|file {_ID},
+        patient|group|check|cheque|permit|waybill|dispute|report|enquiry|staff|badge|trace|tag|bag {_ID},
+        booking|tracking|reference|reservation|promo|discount|voucher|coupon|offer|referral|return code,
+        record locator, pnr, purchase|work order, reference, localizador, referencia,
+        numero de|del la|su|mi? pedido|reserva|seguimiento|factura|incidencia|caso|poliza|cliente|envio|orden,
+        numero de|del la|su|mi? reclamacion|expediente|guia|siniestro|contrato|socio|ticket""",
+    kinds.PRODUCT: f"""
+        model|serial|part|item|product|version|build|flight|train|meter|imei|sim|device|batch|lot {_ID},
+        registration|plate|vin|chassis|room|seat|store|bus|catalogue|article|asset|vat|company {_NO},
+        error|fault|status|product|item|model|bar|decline|response|stop code|codes, meter? reading|readings,
+        imei, iccid, mpan, mprn, vin, sku, isbn, upc, ean, barcode, serial, s n, mileage, odometer, ip address,
+        mac address, licence|license|number plate, numero de serie|vuelo|modelo, codigo de error, lectura""",
+    kinds.ADDRESS: """
+        address, zip|post|postal code, zip, postcode, pincode, eircode, house|flat|apartment|door|unit number,
+        direccion, codigo postal, domicilio""",
+    kinds.NAME: """
+        your|my own? full|first|last|given? name, surname, who am i speaking|talking, name on the card|account,
+        su|tu|mi nombre""",
+    kinds.QUANTITY: """
+        how much|many|old|long|big|far, amount, quantity, what size|year|age|floor, your age, cuanto|cuantos,
+        cuantas, importe, cantidad""",
+    kinds.SCHEDULE: """
+        what|which time|day|date|days|dates, when would|do|did|is|was|are|can|will|shall|should|works|suits,
+        how about, start|delivery|due|renewal|travel|departure|purchase|joining|move|end date, que dia|hora""",
+}
+"""Phrases that name a value, and so explain one that comes some way off or in the next turn."""
+
+HINTING = {
+    kinds.CARD: f"card|cards|cc|tarjeta|discover|{_BRAND}, credit|debit|gift card, debit, plastic",
+    kinds.CVV: "on the back, back, por detras",
+    kinds.EXPIRY: "expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, runs out",
+    kinds.ACCOUNT_NUMBER: "account|acct|acc|a+c|acount|checking|chequing|savings|cuenta",
+    kinds.SSN: "social",
+    kinds.GOVERNMENT_ID: "passport|licence|license|pan|pan+card|nhs|ni|medicare|dl|pasaporte|licencia|id+card",
+    kinds.PASSWORD: "pass, login, credentials",
+    kinds.ONE_TIME_CODE: "code|codes|codigo, confirmation code",
+    kinds.API_KEY: "key, token, secret",
+    kinds.SECURITY_ANSWER: f"""
+        {_PET} 's? name?, {_SCHOOL} school, first car|job|teacher|concert|employer|boss|kiss|street, nickname,
+        favourite|favorite, best friend, grew|grow up, middle name, hometown, answer, place|city|town of birth,
+        mother|mothers|mum|mom|mommy|father|fathers|dad 's? name, birthplace, mascota, lugar de nacimiento""",
+    kinds.DATE_OF_BIRTH: "birthday, cumpleanos",
+    kinds.PHONE: """
+        phone|telephone|tel|ph|mobile|mob|cell|cellphone|landline|fax|whatsapp|telefono|movil|celular,
+        call|ring|text|reach|contact|phone|message|whatsapp me|us|him|her back? on|at?, my|your|new|mi number,
+        mi|su numero, llamame|llameme|llamar|llamarme al""",
+    kinds.EMAIL: "email|e+mail|mail",
+    kinds.REFERENCE: """
+        order|orders|ticket|tickets|booking|tracking|case|claim|invoice|ref|confirmation|reservation|policy,
+        po|rma|awb|parcel|package|shipment|consignment|transaction|txn|quote|receipt|membership|application,
+        complaint|incident|voucher|coupon|promo|label|contract|warranty|lease|subscription|offer|plan|job,
+        fedex|ups|usps|dhl|dpd|evri|royal+mail,
+        pedido|reserva|seguimiento|factura|incidencia|caso|poliza|envio|orden|folio|contrato""",
+    kinds.PRODUCT: """
+        model|version|firmware|build|flight|train|error|fault|meter|item|part|product|room|seat|gate|platform,
+        extension|ext|route|bus|size|modelo|vuelo""",
+    kinds.ADDRESS: """
+        apartment|apt|flat|suite|unit|floor|box|building|street|sector|plot|piso|calle, live|living|lives at|in""",
+    kinds.QUANTITY: """
+        charged|charge|paid|pay|paying|cost|costs|price|total|balance|owe|owed|owing|fee|bill|billed|refund,
+        refunded|deposit|withdrew|withdraw|withdrawal|spent|limit|salary|income|rent|premium|budget|worth|age,
+        aged|qty|transfer|transferred|debited|credited|payment|excess|deductible|score|saldo|cobraron|precio,
+        comes|came to""",
+    kinds.SCHEDULE: """
+        appointment|slot|booked|scheduled|available|availability|due|arrive|arrives|arriving|delivery|visit,
+        delivered|deadline|renews|renewal|cita|monday|tuesday|wednesday|thursday|friday|saturday|sunday""",
+    FRAGMENT: f"""
+        ending|ends|end|ended|finishing|finishes in|with|on, ending, ends, last|first|final|next {_FEW} digits?,
+        last|first|final|next|remaining digit|digits|numbers, starts|starting|begins|beginning|start with|in,
+        termina|terminada|acaba|acabada|terminado en, empieza|comienza por|con, terminacion,
+        ultimos|primeros cuatro|seis|tres|4|6? digitos|numeros?""",
+    GENERIC: """
+        social media|care|worker|services|housing|life|network, in order to, in|just+in case, out of order,
+        pin it|down|this, sim|memory|sd|graphics|birthday|key|room|report|business card, dress code, qr code,
+        source code, by email|phone|text, phone bill|line|call|plan|contract, boarding|bus|season|day pass,
+        back to|in|on|at|from|by|up, call|get|come|go|money|pay|it|you|be back, born and raised, new born,
+        my|your birthday party|cake|present|gift|dinner""",
+}
+"""Words with other uses, which explain only a value right beside them."""

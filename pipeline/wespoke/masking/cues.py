@@ -1,0 +1,177 @@
+"""Finds the phrases of a turn that say what a value is, and which of them ask for one."""
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
+
+from wespoke.masking import kinds
+from wespoke.masking.cue_phrases import FRAGMENT, GENERIC, HINTING, NAMING
+from wespoke.masking.number_words import ORDINALS, STREETS, UNITS, VALUES, word_set
+from wespoke.masking.talk import COPULAS, FILLERS, NEGATIONS, TALK
+from wespoke.masking.tokens import Tokens
+
+_POSTAL = STREETS - TALK | word_set("address delivery deliver area city postal locality district shipping")
+_CARD_KINDS = frozenset({kinds.CARD, kinds.CVV, kinds.EXPIRY})
+_CREDENTIALS = frozenset({kinds.SECURITY_ANSWER, kinds.PIN, kinds.PASSWORD})
+_VERIFYING = word_set("security verify verification verifying identity seguridad verificar")
+_PLACE_QUESTIONS = word_set("where city town place hospital country donde ciudad")
+
+_QUALIFIERS = frozenset({*ORDINALS, *VALUES}) | word_set("""
+    the your a an that this their his her full new old current own long online account banking telephone
+    mother mothers father 's name of me us just also exact correct registered digit digits character characters
+    letter letters from last please wifi st nd rd th um uh temporary existing usual customer answer to
+    su sus el la tu un una de del me
+""")
+_REQUESTS = word_set("""
+    what whats which is was have take get got give confirm provide tell need enter say spell read share state
+    repeat verify with and or for know remember type send want like choose use about out grab
+    dice diga digame indica indique indiqueme da deme dar darme facilita cual es y confirma confirmar necesito
+""")
+_STATEMENTS = COPULAS | word_set("has have will should must can may needs reset link expires does ha")
+
+
+@dataclass(slots=True)
+class Cue:
+    """Words `first` to `last` speak of a `kind` of value."""
+
+    first: int
+    last: int
+    kind: str
+    names: bool
+    """False for a mere hint."""
+    fragment: bool = False
+    answered: bool = False
+    """Set once a value in the same turn is put down to it."""
+
+
+@dataclass(slots=True)
+class _Node:
+    following: dict[str, "_Node"] = field(default_factory=dict)
+    meaning: tuple[str, bool] | None = None
+
+
+def _expand(phrases: str) -> Iterator[list[str]]:
+    for phrase in phrases.split(","):
+        slots = [slot.rstrip("?").split("|") + [""] * slot.endswith("?") for slot in phrase.split()]
+        for choice in product(*slots):
+            yield " ".join(choice).replace("+", " ").split()
+
+
+@cache
+def _phrase_tree() -> dict[str, _Node]:
+    root = _Node()
+    for names, table in ((False, HINTING), (True, NAMING)):
+        for kind, phrases in table.items():
+            for words in _expand(phrases):
+                # Field names and hurried typing run two words together: cardNumber, sortcode.
+                joined = [["".join(words)]] if names and len(words) in (2, 3) and len(words[0]) > 2 else []
+                for spelling in (words, *joined):
+                    node = root
+                    for word in spelling:
+                        node = node.following.get(word) or node.following.setdefault(word, _Node())
+                    node.meaning = (kind, names)
+    return root.following
+
+
+def find_cues(tokens: Tokens, context: frozenset[str], taken: Container[int]) -> list[Cue]:
+    """The cues in order, none overlapping. `context` holds the kinds that the last few turns spoke of."""
+    tree, words = _phrase_tree(), tokens.words
+    cues: list[Cue] = []
+    done = -1
+    for first in [index for index, word in enumerate(words) if word in tree]:
+        if first <= done or first in taken:
+            continue
+        node, last, match = tree.get(words[first]), first, None
+        while node:
+            if node.meaning and last not in taken:
+                match = Cue(first, last, *node.meaning)
+            last += 1
+            node = node.following.get(tokens.word(last))
+            if node and len(words[last - 1]) > 4 and tokens.opens_clause(last):
+                break
+        if match:
+            done = match.last
+            if _settle(match, tokens, cues[-3:], context):
+                cues.append(match)
+    return cues
+
+
+def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str]) -> bool:
+    """Give an ambiguous cue the meaning that its surroundings call for. False if it has none."""
+    before = earlier[-1] if earlier and cue.first - earlier[-1].last <= 8 else None
+    if cue.kind == FRAGMENT:
+        if tokens.word(cue.last + 1) in UNITS - {"digits", "numbers", "digitos", "characters"}:
+            return False
+        owners = [c for c in earlier if c.kind in kinds.MASKED_BY_DEFAULT or c is before]
+        owners = [c for c in owners if c.kind not in (kinds.QUANTITY, kinds.SCHEDULE, kinds.EXPIRY)]
+        cue.kind, cue.fragment = owners[-1].kind if owners else kinds.CARD, True
+        cue.names = bool(owners) or not context.isdisjoint(_CARD_KINDS)
+        return True
+    if cue.kind not in kinds.MASKED_BY_DEFAULT:
+        return cue.kind != GENERIC
+    around = tokens.words[max(0, cue.first - 12) : cue.last + 9]
+    spoken_of = context | {c.kind for c in earlier}
+    if cue.kind == kinds.EXPIRY:
+        owner = before.kind if before and not before.answered else None
+        if owner in (kinds.REFERENCE, kinds.GOVERNMENT_ID, kinds.ONE_TIME_CODE, kinds.PASSWORD):
+            cue.kind = kinds.SCHEDULE if kinds.CARD not in {c.kind for c in earlier} else cue.kind
+        elif not spoken_of.isdisjoint(_CARD_KINDS):
+            cue.names = True
+    elif cue.kind == kinds.CVV and not cue.names:
+        return not spoken_of.isdisjoint(_CARD_KINDS) and tokens.word(cue.first - 1) in ("the", "and", "")
+    elif cue.kind == kinds.PIN and tokens.words[cue.first] == "pin" and "card" not in around:
+        # In India a PIN code is a postcode.
+        postal = not _POSTAL.isdisjoint(around) or (kinds.ADDRESS in spoken_of and cue.last > cue.first)
+        value = next((word for word in tokens.words[cue.last + 1 : cue.last + 4] if word.isdigit()), "")
+        if postal and (len(value) == 6 or (not value and tokens.words[cue.last] == "code")):
+            cue.kind = kinds.ADDRESS
+    elif cue.kind == kinds.ONE_TIME_CODE and not cue.names and before and before.kind == kinds.PRODUCT:
+        cue.kind = kinds.PRODUCT
+    elif cue.kind == kinds.DATE_OF_BIRTH and tokens.words[cue.first] in ("born", "nacio"):
+        if not _PLACE_QUESTIONS.isdisjoint(tokens.words[max(0, cue.first - 5) : cue.first]):
+            cue.kind = kinds.SECURITY_ANSWER
+    elif cue.kind == kinds.SECURITY_ANSWER and not cue.names:
+        # Pets and first cars are what memory is for, except while an identity is being checked.
+        return not (spoken_of.isdisjoint(_CREDENTIALS) and _VERIFYING.isdisjoint(around))
+    return True
+
+
+def is_request(tokens: Tokens, cue: Cue) -> bool:
+    """Whether an agent's cue asks for the value: "can I take your PIN", not "I have reset your PIN"."""
+    if tokens.words[cue.first] in ("what", "which", "how", "when", "who", "que", "cuanto", "cuantos"):
+        return True
+    index = cue.first - 1
+    while not tokens.opens_clause(index + 1) and cue.first - index < 12:
+        word = tokens.words[index]
+        if word == "'s" and tokens.word(index - 1) == "what":
+            return True
+        if not (word in _QUALIFIERS or word.isdigit() or (word == "and" and _joins_ordinals(tokens, index))):
+            break
+        index -= 1
+    lead = tokens.words[max(0, index - 4) : index + 1] if not tokens.opens_clause(index + 1) else []
+    if not lead or lead[-1] in FILLERS - COPULAS - {"on", "in", "by", "got"}:
+        # "And your PIN?" asks, and so does "your PIN is", but "your PIN is blocked" does not.
+        ends = tokens.opens_clause(cue.last + 1) or tokens.opens_clause(cue.last + 2)
+        return ends or tokens.word(cue.last + 1) not in _STATEMENTS
+    if lead[-1] in _REQUESTS:
+        has_it = lead[-1] in ("have", "got") and lead[-2:-1] in (["i"], ["we"], ["i've"], ["we've"])
+        may_i = not {"can", "could", "may"}.isdisjoint(lead)
+        return NEGATIONS.isdisjoint(lead[-4:]) and (may_i or not has_it)
+    question = tokens.words[max(0, cue.first - 7) : cue.first]
+    return cue.kind == kinds.SECURITY_ANSWER and not {"what", "which", "where", "who"}.isdisjoint(question)
+
+
+def _joins_ordinals(tokens: Tokens, index: int) -> bool:
+    return tokens.word(index + 1) in ORDINALS or tokens.word(index + 1).isdigit()
+
+
+def is_announcement(tokens: Tokens, cue: Cue) -> bool:
+    """Whether a caller's cue promises the value in their next turn: "my PIN is", "here's my PIN"."""
+    rest = tokens.words[cue.last + 1 : cue.last + 5]
+    if len(rest) > 3 or not FILLERS.issuperset(rest):
+        return False
+    if not COPULAS.isdisjoint(rest) and NEGATIONS.isdisjoint(rest) and rest[-1] not in ("ok", "correct"):
+        return True
+    lead = tokens.words[max(0, cue.first - 4) : cue.first]
+    return ":" in tokens.gaps[-1] or not {"here", "heres", "give", "giving", "sending"}.isdisjoint(lead)

@@ -1,0 +1,149 @@
+"""Finds e-mail addresses: typed, mistyped, disguised, spoken or spelled."""
+
+from collections.abc import Iterator
+
+from wespoke.masking import kinds
+from wespoke.masking.number_words import SOUND_ALIKES, VALUES, word_set
+from wespoke.masking.runs import is_letter
+from wespoke.masking.talk import COPULAS, FUNCTION_WORDS, TALK
+from wespoke.masking.tokens import Found, Tokens
+
+_AT = word_set("at arroba")
+_DOTS = word_set("dot punto period point")
+SEPARATORS = _DOTS | word_set("underscore dash hyphen guion bajo minus")
+_PROVIDERS = word_set("""
+    gmail googlemail hotmail yahoo ymail outlook icloud aol protonmail rediffmail btinternet gmx fastmail zoho
+""")
+_ENDINGS = word_set("com net org edu gov co uk es mx io de fr ca au ie info biz nz")
+_FUSED = tuple(f"{provider}{ending}" for provider in _PROVIDERS for ending in ("com", "couk", "coin"))
+_ADDRESSING = COPULAS | word_set("to on use try email mail address correo a al cc or")
+_SPELLING = word_set("as in for like de capital small lowercase letter number um uh er eh then double the")
+_LOCAL_JOINS = frozenset({"", ".", "_", "-", "+", "%", "'", "..", "__", "._"})
+_HINTS = _AT | _PROVIDERS | frozenset(_FUSED)
+_MOST_WORDS = 48
+
+
+def find_emails(tokens: Tokens, expected: bool) -> Iterator[Found]:
+    """`expected` says that an address was asked for, so that "sam at acme dot com" is not a web site."""
+    words = tokens.words
+    if "@" not in tokens.text and _HINTS.isdisjoint(words):
+        return
+    expected = expected or not {"email", "mail", "correo"}.isdisjoint(words)
+    done = -1
+    for index, word in enumerate(words):
+        if index <= done:
+            continue
+        if "@" in tokens.gaps[index]:
+            extent = _around_sign(tokens, index, expected)
+        elif word in _AT:
+            extent = _around_word(tokens, index, expected)
+        elif word in _FUSED or (
+            word in _PROVIDERS and expected and (end := _domain_end(tokens, index)) != index
+        ):
+            last = index if word in _FUSED else end or index
+            extent = _local_start(tokens, index), last
+        else:
+            continue
+        if extent:
+            first, done = max(extent[0], done + 1), extent[1]
+            yield tokens.found(first, done, kinds.EMAIL)
+
+
+def _around_sign(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] | None:
+    gap, last = tokens.gaps[index], _domain_end(tokens, index)
+    if gap == "@" and index and not (tokens.words[index].isdigit() and last is None):
+        last = index if last is None else last
+        while tokens.word(last + 1) and tokens.gaps[last + 1] in ("", "-", "."):
+            last += 1
+        first = index - 1
+        while first and tokens.gaps[first] in _LOCAL_JOINS and index - first < 2 * _MOST_WORDS:
+            first -= 1
+        # A speech recogniser may join only the end of the address.
+        spoken = tokens.word(first - 1) in SEPARATORS or tokens.words[first].isdigit()
+        return _local_start(tokens, first) if spoken or is_letter(tokens, first - 1) else first, last
+    if last is None or (not index and not expected):
+        return None
+    return _local_start(tokens, index), last
+
+
+def _around_word(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] | None:
+    domain = index + 1
+    for phrase in (["the", "rate", "of"], ["the", "rate"], ["sign"], ["symbol"]):
+        if tokens.words[domain : domain + len(phrase)] == phrase:
+            domain += len(phrase)
+    last = _domain_end(tokens, domain)
+    if last is None:
+        return None
+    first = _local_start(tokens, index)
+    if not _PROVIDERS.isdisjoint(tokens.words[domain : last + 1]) and (first < index or last > domain):
+        return (first, last) if expected or last > domain or index - first > 2 else None
+    if first == index:
+        return (
+            (first, last)
+            if expected and tokens.word(index - 1) in FUNCTION_WORDS - {"us", "online"} | {""}
+            else None
+        )
+    local = tokens.words[first:index]
+    marked = tokens.words[index] == "arroba" or tokens.gaps[index].strip() in ("(", "[", "{", "_", "-")
+    built = any(word in SEPARATORS or word.isdigit() or len(word) == 1 for word in local)
+    built = built or any(gap in (".", "_") for gap in tokens.gaps[first + 1 : index])
+    addressed = tokens.opens_clause(first) or tokens.word(first - 1) in _ADDRESSING
+    addressed = addressed or tokens.words[max(0, first - 2) : first] == ["me", "at"]
+    return (first, last) if expected or marked or built or (addressed and local[-1] not in TALK) else None
+
+
+def _domain_end(tokens: Tokens, first: int) -> int | None:
+    """The last word of the domain that starts here: one with an ending, or a known provider."""
+    last = None
+    for index in range(first, min(first + _MOST_WORDS // 2, len(tokens.words))):
+        word, before, gap = tokens.words[index], tokens.word(index - 1), tokens.gaps[index]
+        if index > first and (
+            (
+                before in _DOTS
+                and word.isalpha()
+                and (word in _ENDINGS or word not in FUNCTION_WORDS or word == "in")
+            )
+            or (gap == "." and word.isalpha() and len(word) > 1)
+            or (
+                word in _ENDINGS
+                and (gap.strip() in (".", ",") or last == index - 1)
+                and word not in ("es", "de")
+            )
+            or (word == "es" and gap in (" . ", ","))
+            or word == "dotcom"
+            or (word == "com" and index - first <= 3)
+            or (len(word) == 1 and len(before) == 1 and last == index - 1 and word not in "ai")
+        ):
+            last = index
+        elif word in _PROVIDERS or (word == "mail" and before in ("g", "hot", "gee", "proton")):
+            last = index
+        elif word in _DOTS or (index > first and tokens.touches(index) and gap in ("", "-", ".")):
+            continue
+        elif last is not None or (index > first and tokens.opens_sentence(index)):
+            break
+        elif word in FUNCTION_WORDS - _SPELLING and len(word) > 1 and tokens.word(index + 1) not in _DOTS:
+            if tokens.gaps[index + 1] not in (".", "-", ""):
+                break
+    return last
+
+
+def _local_start(tokens: Tokens, end: int) -> int:
+    """The first word of the part that comes before `end`, or `end` if there is none."""
+    first = end
+    for index in range(end - 1, max(-1, end - _MOST_WORDS), -1):
+        word, after = tokens.words[index], tokens.words[index + 1]
+        joined = tokens.gaps[index + 1] in _LOCAL_JOINS and word != "'s" and after != "'s"
+        spelled = is_letter(tokens, index) or word in VALUES or word in SEPARATORS
+        if index < end - 1 and tokens.opens_clause(index + 1) and not (spelled or after in SEPARATORS):
+            break
+        if tokens.opens_sentence(index + 1) and not spelled:
+            break
+        in_number = word in SOUND_ALIKES and tokens.word(index - 1) in VALUES
+        bound = after in SEPARATORS or tokens.word(index - 1) in SEPARATORS
+        if joined or spelled or in_number or word not in TALK or (bound and word not in COPULAS):
+            first = index
+        elif index == end - 1 and word not in FUNCTION_WORDS:
+            first = index
+        elif word not in _SPELLING or first - index > 2:
+            break
+    return first

@@ -1,0 +1,228 @@
+"""Joins pieces into the numbers and dates of a turn, and tells from their form what they could be."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+
+from wespoke.masking import number_words as lexicon
+from wespoke.masking.number_words import CODE_WORDS, CURRENCIES, MONTHS, SCALES
+from wespoke.masking.pieces import Form, Piece, read_pieces
+from wespoke.masking.talk import FILLERS, FUNCTION_WORDS, LEAD_INS, TALK
+from wespoke.masking.tokens import Tokens
+
+_PLAIN_GAP = re.compile(r"[ \t()_*|/\\~+-]{0,5}| \. |\.")
+_JOINABLE = (Form.DIGITS, Form.SOUND_ALIKE, Form.DATE_WORD)
+_MONEY_OR_CLOCK = CURRENCIES | lexicon.CLOCK
+_UNITS = _MONEY_OR_CLOCK | lexicon.UNITS
+_AFTER_A_VALUE = TALK - lexicon.word_set("of in at off out more per each day time years last ago a an")
+_LONGEST_PAUSE = 8
+
+
+@dataclass(slots=True)
+class Run:
+    """One number or date as it was said, without a pause."""
+
+    first: int
+    last: int
+    form: Form
+    digits: str
+    pieces: list[Piece]
+    """With the sound-alikes at either end, which `first`, `last` and `digits` leave out."""
+    follows: bool = False
+    """Only fillers, letters or punctuation part it from the run before."""
+    chain: str = ""
+    """The digits of all the runs that follow one another with it."""
+
+    def is_spoken(self, tokens: Tokens) -> bool:
+        """Whether it has words or lone figures, among which a speech recogniser may mishear a digit."""
+        return any(len(piece.digits) == 1 or not tokens.words[piece.last].isdigit() for piece in self.pieces)
+
+    def names_month(self, tokens: Tokens) -> bool:
+        return self.form is Form.DATE and not all(map(str.isdigit, tokens.words[self.first : self.last + 1]))
+
+    def is_year(self) -> bool:
+        return len(self.digits) == 4 and "1900" < self.digits < "2050"
+
+
+def find_runs(tokens: Tokens, taken: Container[int]) -> list[Run]:
+    """The runs in order, leaving out the words whose indexes are `taken`."""
+    groups: list[list[Piece]] = []
+    for piece in read_pieces(tokens, taken):
+        group = groups[-1] if groups else []
+        joins = bool(group) and _joins(tokens, group, piece)
+        if _is_measure(tokens, piece, group if joins else []):
+            piece.form = Form.MEASURE
+            price = tokens.word(piece.last + 1) in _MONEY_OR_CLOCK
+            # "nineteen | ninety nine pounds" and "two | to | three days" are one measure each.
+            joins = joins and len(group) <= 2 and (price or group[-1].form is Form.SOUND_ALIKE)
+            joins = joins and sum(len(part.digits) for part in group) <= 3
+        if joins:
+            group.append(piece)
+        else:
+            groups.append([piece])
+    runs = [run for group in groups if (run := _run_of(tokens, group))]
+    _chain(tokens, runs)
+    return runs
+
+
+def _joins(tokens: Tokens, group: list[Piece], piece: Piece) -> bool:
+    before = group[-1]
+    if before.form not in _JOINABLE or piece.form not in _JOINABLE or piece.first - before.last > 3:
+        return False
+    between = tokens.words[before.last + 1 : piece.first]
+    gaps = tokens.gaps[before.last + 1 : piece.first + 1]
+    dated = any(part.form is Form.DATE_WORD for part in group[-4:])
+    if dated or piece.form is Form.DATE_WORD:
+        if piece.form is Form.SOUND_ALIKE or before.form is Form.SOUND_ALIKE:
+            alike = piece if piece.form is Form.SOUND_ALIKE else before
+            return dated and not between and alike.digits == "0"
+        if not dated and (len(group) > 2 or sum(len(part.digits) for part in group) > 4):
+            return False
+        if not dated and not between and tokens.words[piece.first] not in MONTHS:
+            return False
+        is_year = len(piece.digits) == 4 or piece.digits in ("19", "20")
+        return (
+            len(piece.digits) <= 4
+            and lexicon.DATE_JOINERS.issuperset(between)
+            and all(gap in (" ", "-", "/", " '") or (gap in (", ", ",", ". ") and is_year) for gap in gaps)
+        )
+    if Form.SOUND_ALIKE in (before.form, piece.form):
+        # "1500 to 2000" is a range: only words and lone figures get misheard.
+        alike, other = (before, piece) if before.form is Form.SOUND_ALIKE else (piece, before)
+        if len(other.digits) > 2 and tokens.words[other.first].isdigit() and alike.digits in "24":
+            return False
+    return lexicon.SPOKEN_SEPARATORS.issuperset(between) and all(
+        gap == " " or _PLAIN_GAP.fullmatch(gap) for gap in gaps
+    )
+
+
+def _is_measure(tokens: Tokens, piece: Piece, group: list[Piece]) -> bool:
+    if piece.form not in (Form.DIGITS, Form.AMOUNT) or len(piece.digits) > 11:
+        return False
+    gap_before, gap_after = tokens.gaps[piece.first].rstrip(), tokens.gaps[piece.last + 1]
+    if gap_before.endswith(("$", "£", "€", "₹", "¥")) or gap_after.lstrip().startswith(("%", "€", "°")):
+        return True
+    before, after = tokens.word(piece.first - 1), tokens.word(piece.last + 1)
+    if before in CURRENCIES and gap_before in ("", "."):
+        return len(piece.digits) <= (7 if len(before) <= 3 else 2)
+    if after not in _UNITS or gap_after not in (" ", "-"):
+        return False
+    if after in CURRENCIES or piece.form is Form.AMOUNT:
+        return True
+    if len(group) >= 2 and after in ("second", "time", "more", "am", "business", "working", "numbers"):
+        # The last digit of a dictated number, unless it is the "one second" that interrupts it.
+        return piece.digits == "1" and after in ("second", "more") and len(group) != 3
+    return len(piece.digits) <= (2 if group else 3) or tokens.words[piece.last] in SCALES
+
+
+def _run_of(tokens: Tokens, group: list[Piece]) -> Run | None:
+    solid = [index for index, piece in enumerate(group) if piece.form is not Form.SOUND_ALIKE]
+    if not solid:
+        # Alone in a turn, "too" or "for ate" can only be digits.
+        whole = group[0].first == 0 and group[-1].last == len(tokens.words) - 1
+        if len(group) < 3 and not (whole and tokens.words not in (["oh"], ["fine"], ["oh", "fine"])):
+            return None
+        solid = [0, len(group) - 1]
+    core = group[solid[0] : solid[-1] + 1]
+    first, last, digits = core[0].first, core[-1].last, "".join(piece.digits for piece in core)
+    form = core[-1].form if core[-1].form is not Form.SOUND_ALIKE else Form.DIGITS
+    if form is not Form.MEASURE and any(piece.form is Form.DATE_WORD for piece in core):
+        form = Form.DATE if len(digits) <= 11 else Form.DIGITS
+    elif form is Form.DIGITS and _reads_as_amount(tokens, core):
+        form = Form.AMOUNT
+    return Run(first, last, form, digits, group)
+
+
+def _reads_as_amount(tokens: Tokens, core: list[Piece]) -> bool:
+    if len(core) == 1:
+        return not SCALES.keys().isdisjoint(tokens.words[core[0].first : core[0].last + 1])
+    ranges = [piece for piece in core if tokens.words[piece.first] in ("to", "for")]
+    return (
+        len(ranges) == 1 and len(core) <= 5 and sum(len(piece.digits) == 1 for piece in core) < len(core) - 1
+    )
+
+
+def _chain(tokens: Tokens, runs: list[Run]) -> None:
+    chains: list[list[Run]] = []
+    for run in runs:
+        before = chains[-1][-1] if chains else None
+        if run.form is Form.MEASURE:
+            continue
+        if before and run.first - before.last <= _LONGEST_PAUSE:
+            pause = range(before.last + 1, run.first)
+            misheard = len(pause) == 1 and len(before.pieces) > 1 and len(run.pieces) > 1
+            run.follows = (misheard and tokens.words[pause[0]] not in FUNCTION_WORDS) or all(
+                tokens.words[index] in FILLERS or tokens.words[index] == "one" or is_letter(tokens, index)
+                for index in pause
+            )
+        if (
+            before
+            and run.follows
+            and run.form is before.form is Form.DIGITS
+            and _one_number(tokens, before, run)
+        ):
+            chains[-1].append(run)
+        else:
+            chains.append([run])
+    for chain in chains:
+        digits = "".join(run.digits for run in chain)
+        for run in chain:
+            run.chain = digits
+
+
+def _one_number(tokens: Tokens, before: Run, run: Run) -> bool:
+    """False for the items of a list: "10, 12 or 14", "2019 and 2020"."""
+    between = tokens.words[before.last + 1 : run.first]
+    if (before.is_year() and run.is_year()) or not {"or", "not", "by", "on", "in"}.isdisjoint(between[-1:]):
+        return False
+    if between == ["and"] or not between:
+        return len(before.digits) != 2 and len(run.digits) != 2 and not before.digits.endswith("00")
+    return True
+
+
+def is_letter(tokens: Tokens, index: int) -> bool:
+    """Whether the word spells letters: "q", "NWBK", "delta", or the "dog" of "d for dog"."""
+    word = tokens.word(index)
+    if len(word) == 1 and word not in "aiy":
+        return word.isalpha()
+    if word in CODE_WORDS:
+        return True
+    if not word.isalpha():
+        return False
+    if len(word) == 1:
+        after = tokens.word(index + 1)
+        return len(after) <= 1 or after in lexicon.VALUES or after.isdigit() or after in ("as", "for", "and")
+    before = tokens.word(index - 1)
+    if before in ("for", "in", "de", "like") and tokens.word(index - 2 - (before == "in")) == word[0]:
+        return True
+    return len(word) <= 5 and word not in TALK and tokens.written(index).isupper()
+
+
+def stands_alone(tokens: Tokens, run: Run) -> bool:
+    """Whether the number is given for its own sake ("it's 4821, thanks"), not used ("4821 of them")."""
+    first, last = run.pieces[0].first, run.pieces[-1].last
+    if run.form is Form.DATE and tokens.word(first - 1) in ("the", "el"):
+        first -= 1
+    opens = tokens.opens_clause(first) or tokens.word(first - 1) in LEAD_INS or is_letter(tokens, first - 1)
+    closes = tokens.opens_clause(last + 1) or tokens.word(last + 1) in _AFTER_A_VALUE
+    return (opens or run.follows) and (
+        closes or is_letter(tokens, last + 1) or len(run.chain) > len(run.digits)
+    )
+
+
+def street_end(tokens: Tokens, run: Run) -> int | None:
+    """The last word of the street whose house number this is, if it is one."""
+    most = 9 if len(run.pieces) == 2 else 6
+    if run.form is Form.MEASURE or len(run.digits) > most or tokens.opens_sentence(run.last + 1):
+        return None
+    if tokens.word(run.last + 1) in lexicon.STREETS_BEFORE_NAME:
+        return min(run.last + 2, len(tokens.words) - 1)
+    for index in range(run.last + 1, min(run.last + 5, len(tokens.words))):
+        word = tokens.words[index]
+        if index > run.last + 1 and tokens.opens_clause(index):
+            break
+        if word in lexicon.STREETS and (index > run.last + 1 or word == "broadway"):
+            return index
+        if word in FUNCTION_WORDS and word not in ("new", "old"):
+            break
+    return None

@@ -1,0 +1,60 @@
+"""Finds the secrets that are known by how they are written: IBANs and keys."""
+
+import re
+from collections.abc import Iterator
+
+from wespoke.masking import kinds
+from wespoke.masking.number_words import word_set
+from wespoke.masking.recognizers import Recognizers
+from wespoke.masking.tokens import Found, Tokens
+
+_IBAN_COUNTRIES = word_set("""
+    ad ae al at az ba be bg bh br ch cr cy cz de dk do ee eg es fi fo fr gb ge gi gl gr gt hr hu ie il is it jo
+    kw kz lb li lt lu lv mc md me mk mt mu nl no pk pl pt qa ro rs sa se si sk sm tn tr ua va xk
+""")
+_IBAN = re.compile(
+    r"(?<![\da-z])[a-z]{2} ?\d\d[ .-]?(?:[a-z]{4}[ .-]?)?(?=[a-z]?\d)[\da-z]{2,30}"
+    r"(?:[ .-](?=[a-z]{0,3}\d)[\da-z]{1,12}){0,8}(?![\da-z])"
+)
+_SHIPPING = re.compile(r"track|parcel|order|ref|serial|invoice|claim|pedido|seguimiento")
+_LONG_WORD = re.compile(r"(?<![\w.+/-])[\w.+/-]{14,}={0,2}", re.ASCII)
+_MIXED = re.compile(r"[a-zA-Z][-_]?\d|[a-z][A-Z]{2}|_(?:live|test)_|^A[KS]IA")
+_LINK_SECRET = re.compile(
+    r"[?&#](?:\w{0,12}(?:token|key|secret|sig|signature|auth|otp|code)|pwd)=([^\s&]{6,})"
+)
+_LINK_PASSWORD = re.compile(r"://[^\s:/@]{1,64}:([^\s/@]{1,128})@")
+_PRIVATE_KEY = re.compile(r"-----begin [a-z ]{0,20}private key-----(?s:.*?)(?:-----end [a-z ]{0,32}-----|\Z)")
+
+
+def find_ibans(tokens: Tokens, recognizers: Recognizers) -> Iterator[Found]:
+    """Also those with a wrong check digit, unless they are given as a tracking number or the like."""
+    for match in _IBAN.finditer(tokens.lower):
+        value = re.sub(r"[ .-]", "", match[0])
+        is_word = (
+            match[0][2] == " " and not tokens.text[match.start()].isupper() and value[:2] not in ("gb", "nl")
+        )
+        if (
+            value[:2] not in _IBAN_COUNTRIES
+            or is_word
+            or len(value) < 15
+            or sum(map(str.isdigit, value)) < 10
+        ):
+            continue
+        doubtful = _SHIPPING.search(tokens.lower, max(0, match.start() - 24), match.start())
+        if not doubtful or recognizers.identify(value, (kinds.IBAN,)):
+            yield Found(*match.span(), kinds.IBAN)
+
+
+def find_keys(tokens: Tokens, recognizers: Recognizers) -> Iterator[Found]:
+    text = tokens.text
+    if "=" in text:
+        yield from (Found(*match.span(1), kinds.API_KEY) for match in _LINK_SECRET.finditer(tokens.lower))
+    if "://" in text:
+        yield from (Found(*match.span(1), kinds.PASSWORD) for match in _LINK_PASSWORD.finditer(text))
+    if "-----" in text:
+        yield from (Found(*match.span(), kinds.API_KEY) for match in _PRIVATE_KEY.finditer(tokens.lower))
+    for match in _LONG_WORD.finditer(text):
+        word = match[0].rstrip(".")
+        is_link = word.startswith(("/", "www.")) or ".com" in word
+        if not is_link and _MIXED.search(word) and any(recognizers.search(word[:256], kinds.API_KEY)):
+            yield Found(match.start(), match.start() + len(word), kinds.API_KEY)
