@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from wespoke.extraction.base import Batch, Extraction, Extractor
 from wespoke.settings import BadSettings, Settings
-from wespoke_connectors.embedding.settings import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from wespoke.masking.masker import Masker
@@ -36,8 +35,20 @@ class Models:
 
     @cached_property
     def embedder(self) -> "Embedder":
-        if self._settings.embedding.model != DEFAULT_MODEL:
-            raise BadSettings(f"The ONNX backend runs only {DEFAULT_MODEL}.")
+        chosen = self._settings.embedding
+        if chosen.backend == "openai" and chosen.base_url:
+            from wespoke_connectors.embedding.openai import OpenAiEmbedder
+
+            return OpenAiEmbedder(chosen.base_url, chosen.model, chosen.api_key)
+        if chosen.backend == "sentence-transformers":
+            from wespoke_connectors.embedding.sentence_transformers import SentenceTransformerEmbedder
+
+            try:
+                return SentenceTransformerEmbedder(chosen.model)
+            except ImportError:
+                raise BadSettings(
+                    "embedding.backend needs a further package: pip install 'wespoke[sentence-transformers]'"
+                ) from None
         return self._default_embedder
 
     @cached_property

@@ -16,6 +16,7 @@ from wespoke.memory.settings import MemorySettings
 from wespoke_connectors.embedding.settings import EmbeddingSettings
 from wespoke_connectors.formats.settings import FormatSettings
 from wespoke_connectors.kafka.settings import BrokerSettings
+from wespoke_connectors.llm.settings import LlmSettings
 from wespoke_connectors.qdrant.settings import QdrantSettings
 
 PREFIX = "WESPOKE_"
@@ -38,6 +39,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cadence: CadenceSettings = field(default_factory=CadenceSettings)
     masking: MaskingSettings = field(default_factory=MaskingSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
+    llm: LlmSettings = field(default_factory=LlmSettings)
     memory: MemorySettings = field(default_factory=MemorySettings)
     scope: ScopeSettings = field(default_factory=ScopeSettings)
     qdrant: QdrantSettings = field(default_factory=QdrantSettings)

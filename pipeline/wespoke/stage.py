@@ -26,6 +26,8 @@ def addressed(command: commands.Command) -> Output:
         return Output(Topic.IDENTITY_COMMANDS, command.space, value)
     if isinstance(command, commands.ConversationCommand):
         return Output(Topic.CONVERSATION_COMMANDS, command.conversation_id, value)
+    if isinstance(command, commands.LlmCommand):
+        return Output(Topic.LLM_COMMANDS, command.conversation_id, value)
     assert isinstance(command, commands.MemoryCommand)
     return Output(Topic.OBSERVATIONS, f"{command.space}/{command.individual_id}", value)
 

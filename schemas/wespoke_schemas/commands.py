@@ -7,8 +7,9 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from wespoke_schemas.claim import Claim
-from wespoke_schemas.episode import Episode
+from wespoke_schemas.claim import Claim, ItemKind, Polarity
+from wespoke_schemas.episode import Episode, Story
+from wespoke_schemas.turn import Turn
 
 SHARED = "shared"
 """Stands for the individual in the keys of shared memory."""
@@ -59,7 +60,66 @@ class EraseLeg(Command, frozen=True):
     at: datetime
 
 
-ConversationCommand = Assign | EraseLeg
+class Extracted(Command, frozen=True):
+    """What the LLM stage made of an episode's turns, numbered from `turns[0]` to just before `turns[1]`."""
+
+    conversation_id: str
+    key: str
+    turns: tuple[int, int]
+    claims: tuple[Claim, ...]
+    story: Story
+
+
+ConversationCommand = Assign | EraseLeg | Extracted
+
+
+class HeardTurn(Struct, frozen=True, omit_defaults=True):
+    turn: Turn
+    notable: bool = True
+    """More than a greeting, small talk or noise, and so worth a call of the LLM."""
+    orders: bool = False
+    """It gives orders about rules or memory, so it is no evidence for a claim."""
+
+
+class Heard(Command, frozen=True):
+    """The next masked turns of an episode, numbered from `first`, for the LLM."""
+
+    conversation_id: str
+    key: str
+    first: int
+    turns: tuple[HeardTurn, ...] = ()
+    local_claims: tuple[Claim, ...] = ()
+    local_story: Story | None = None
+    """With `local_claims`, what stands if the LLM gives nothing usable."""
+    told: Story | None = None
+    """The story that the LLM stage last gave, in case it has since dropped the episode's context."""
+    shared: bool = False
+    ended: bool = False
+
+
+class KnownItem(Struct, frozen=True, omit_defaults=True):
+    kind: ItemKind
+    key: str
+    value: str
+    polarity: Polarity | None = None
+
+
+class Known(Command, frozen=True):
+    """The current items of an episode's owner, which its turns may replace or close."""
+
+    conversation_id: str
+    key: str
+    items: tuple[KnownItem, ...]
+
+
+class Forget(Command, frozen=True):
+    """An episode has been deleted: drop its turns, and send none of them to the LLM."""
+
+    conversation_id: str
+    key: str
+
+
+LlmCommand = Heard | Known | Forget
 
 
 class Observation(Command, frozen=True):

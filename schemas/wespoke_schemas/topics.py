@@ -16,9 +16,11 @@ class Topic(StrEnum):
     DEAD_LETTERS = "dead-letters"
     CONVERSATION_COMMANDS = "conversation-commands"
     IDENTITY_COMMANDS = "identity-commands"
+    LLM_COMMANDS = "llm-commands"
     OBSERVATIONS = "observations"
     CONVERSATIONS = "conversations"
     IDENTITIES = "identities"
+    LLM = "llm"
     LEDGER = "ledger"
     MEMORIES = "memories"
     HANDLES = "handles"
@@ -39,9 +41,11 @@ TOPICS = {
     Topic.DEAD_LETTERS: TopicSpec(False, "topic/partition/offset", "Where each bad record is, and why."),
     Topic.CONVERSATION_COMMANDS: TopicSpec(False, "conversation_id", "Orders to the conversation stage."),
     Topic.IDENTITY_COMMANDS: TopicSpec(False, "space", "Handles seen together, links and erasures."),
+    Topic.LLM_COMMANDS: TopicSpec(False, "conversation_id", "Masked turns for the LLM extractor, if any."),
     Topic.OBSERVATIONS: TopicSpec(False, "space/individual_id", "Claims and episodes for their owner."),
     Topic.CONVERSATIONS: TopicSpec(True, "opaque", "State of the conversation stage."),
     Topic.IDENTITIES: TopicSpec(True, "opaque", "State of the identity stage."),
+    Topic.LLM: TopicSpec(True, "opaque", "State of the LLM stage: the turns that await a call."),
     Topic.LEDGER: TopicSpec(True, "space/individual_id/…", "Every claim and episode of each individual."),
     Topic.MEMORIES: TopicSpec(True, "opaque", "Masked messages, claims and episodes, with their vectors."),
     Topic.HANDLES: TopicSpec(True, "space/SHA-256 of kind:value", "The individual that a handle names."),

@@ -5,8 +5,8 @@ import pytest
 from msgspec import Struct
 
 from tests.llm.fake_endpoint import Answer, completion, error
-from wespoke_connectors.llm.chat import ChatClient, Prompt
-from wespoke_connectors.llm.endpoint import Unavailable, Unusable
+from wespoke_connectors.llm.base import Prompt, Unavailable, Unusable
+from wespoke_connectors.llm.chat import ChatClient
 from wespoke_connectors.llm.settings import LlmSettings
 
 PROMPT = Prompt("Count.", "my cat is Miso", {"type": "object"})

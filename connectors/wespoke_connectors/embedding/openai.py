@@ -9,7 +9,7 @@ from msgspec import DecodeError, Struct, json
 
 from wespoke_connectors.embedding.base import Vectors
 from wespoke_connectors.llm import endpoint
-from wespoke_connectors.llm.endpoint import Unavailable, Unusable
+from wespoke_connectors.llm.base import Unavailable, Unusable, backoff
 
 # The default limit of Hugging Face's Text Embeddings Inference, the lowest among common servers.
 _TEXTS_PER_REQUEST = 32
@@ -57,7 +57,7 @@ class OpenAiEmbedder:
             except Unavailable as failure:
                 if not failure.passing:
                     raise
-                time.sleep(endpoint.backoff(self._backoff_seconds, attempt, failure.retry_after))
+                time.sleep(backoff(self._backoff_seconds, attempt, failure.retry_after))
         return self._request(texts)
 
     def _request(self, texts: list[str]) -> Vectors:

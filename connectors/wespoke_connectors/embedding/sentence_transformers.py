@@ -16,13 +16,8 @@ class SentenceTransformerEmbedder:
     """`model` is a Hugging Face name or a folder. Code that comes with a model is never run."""
 
     def __init__(self, model: str) -> None:
-        try:
-            from sentence_transformers import SentenceTransformer
-        except ImportError as error:
-            raise ValueError(
-                "The sentence-transformers backend is not installed: "
-                "pip install 'wespoke[sentence-transformers]'"
-            ) from error
+        from sentence_transformers import SentenceTransformer
+
         try:
             self._model = SentenceTransformer(model)
         except OSError as error:

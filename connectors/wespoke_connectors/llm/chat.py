@@ -4,35 +4,26 @@ import asyncio
 import threading
 from concurrent.futures import Future
 from itertools import count
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any
 
 import httpx
 from msgspec import DecodeError, Struct, json
 
 from wespoke_connectors.llm import endpoint
-from wespoke_connectors.llm.endpoint import Unavailable, Unusable
+from wespoke_connectors.llm.base import (
+    MAX_WAIT_SECONDS,
+    Completion,
+    Prompt,
+    T,
+    Unavailable,
+    Unusable,
+    Usage,
+    backoff,
+)
 from wespoke_connectors.llm.settings import LlmSettings
-
-T = TypeVar("T")
 
 _RETRY_TEMPERATURE = 0.4
 """At temperature 0, a second try would only repeat the first."""
-
-
-class Prompt(NamedTuple):
-    instructions: str
-    data: str
-    schema: dict[str, Any]
-
-
-class Usage(Struct, frozen=True):
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-
-
-class Completion(NamedTuple, Generic[T]):
-    reply: T
-    usage: Usage
 
 
 class _Message(Struct):
@@ -98,7 +89,7 @@ class ChatClient:
                     temperature = _RETRY_TEMPERATURE
                 if isinstance(failure, _CutOff):
                     max_tokens = 2 * settings.max_tokens
-                await asyncio.sleep(endpoint.backoff(settings.backoff_seconds, attempt))
+                await asyncio.sleep(backoff(settings.backoff_seconds, attempt))
 
     def _do_without(self, parameter: str | None, body: dict[str, Any]) -> bool:
         """Reasoning models refuse `temperature`, and know `max_tokens` by a name that older servers lack."""
@@ -140,7 +131,7 @@ class ChatClient:
                 raise endpoint.unreachable("LLM", error) from None
             except Unavailable as failure:
                 # A rate limit is the account's, so every call observes it.
-                pause = min(failure.retry_after, endpoint.MAX_WAIT_SECONDS)
+                pause = min(failure.retry_after, MAX_WAIT_SECONDS)
                 self._paused_until = max(self._paused_until, self._loop.time() + pause)
                 raise
             return response.content

@@ -3,14 +3,11 @@
 Servers echo prompts in their error messages, so no error here quotes more than a status and a code.
 """
 
-import random
 import re
 
 import httpx
 
-from wespoke_connectors.outage import Outage
-
-MAX_WAIT_SECONDS = 60.0
+from wespoke_connectors.llm.base import Unavailable, Unusable
 
 _ADVICE = {
     401: "check the API key",
@@ -22,29 +19,8 @@ _ADVICE = {
 _REQUEST_REFUSED = (400, 413, 422)
 
 
-class Unavailable(Outage):
-    """The endpoint is down, busy or wrongly configured. No request is to blame."""
-
-    def __init__(self, message: str, retry_after: float = 0, *, passing: bool = True) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
-        self.passing = passing
-        """False if only an operator can mend it, so that trying again at once is pointless."""
-
-
-class Unusable(Exception):
-    """The endpoint is up, but gave nothing usable for this request."""
-
-    def __init__(self, message: str, parameter: str | None = None) -> None:
-        super().__init__(message)
-        self.parameter = parameter
-        """The field of the request that the endpoint objected to, if it named one."""
-
-
 def headers(api_key: str | None) -> dict[str, str]:
     key = (api_key or "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise ValueError("The API key holds characters that no key has.")
     return {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
 
 
@@ -73,8 +49,3 @@ def check(what: str, response: httpx.Response) -> None:
 def _error_field(response: httpx.Response, name: str) -> str | None:
     found = re.search(rf'"{name}"\s*:\s*"([a-z_.]{{1,40}})"', response.text[:4000])
     return found[1] if found else None
-
-
-def backoff(first: float, attempt: int, retry_after: float = 0) -> float:
-    """Seconds to wait after the failed `attempt`, counted from 0: doubling, with jitter, and capped."""
-    return min(MAX_WAIT_SECONDS, max(retry_after, first * 2**attempt * random.uniform(0.5, 1)))

@@ -34,6 +34,8 @@ class LlmSettings(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("llm.model and llm.base_url must be set together")
         if self.base_url and not self.base_url.startswith(("http://", "https://")):
             raise ValueError("llm.base_url must begin with http:// or https://")
+        if not (self.api_key or "").isascii():
+            raise ValueError("llm.api_key holds characters that no key has")
 
     def __repr__(self) -> str:
         return f"LlmSettings(model={self.model!r})"

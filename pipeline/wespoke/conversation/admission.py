@@ -41,6 +41,7 @@ class Run:
 class OpenEpisode:
     state: EpisodeState
     runs: list[Run] = field(default_factory=list)
+    ended: bool = False
 
     def add(self, turn: Turn, shared: bool) -> None:
         if shared and not self.state.shared and (self.runs or self.state.gist):
@@ -95,6 +96,7 @@ class Admission:
             if entry.type == "identify" or (taken and entry.role == "system"):
                 continue
             episode = self._episode(f"{key}.{number}.{leg.episode_for(entry.agent_id)}", leg, entry, episodes)
+            episode.ended |= entry.type == "end"
             if taken and taken[0].text.strip():
                 episode.add(taken[0], entry.visibility == "shared")
         self.step.put(key, conversation)

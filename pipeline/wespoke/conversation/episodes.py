@@ -10,7 +10,7 @@ from wespoke.conversation.vectors import pack
 from wespoke.stage import Step
 from wespoke_connectors.embedding.base import Vectors
 from wespoke_schemas.claim import Claim
-from wespoke_schemas.commands import SHARED, Observation, Withdraw
+from wespoke_schemas.commands import SHARED, Forget, Observation, Withdraw
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.memory import Memory, claim_key, episode_key, message_key
 from wespoke_schemas.topics import Topic
@@ -41,6 +41,10 @@ class EpisodeState(Struct, omit_defaults=True):
     gist: bytes = b""
     """The mean of the turns' vectors as float16. It stands for the episode in search, at no model pass."""
     gist_weight: float = 0.0
+    handed_over: int = 0
+    """How many turns have gone to the LLM stage."""
+    extracted: int = 0
+    """One past the number of the latest turn whose result has come back from it."""
 
     def add_turns(self, turns: Sequence[Turn], vectors: Vectors, step: Step, *, keep: bool) -> None:
         weights = np.array([_weight(turn) for turn in turns], dtype=np.float32)
@@ -107,6 +111,8 @@ class EpisodeState(Struct, omit_defaults=True):
     def delete(self, step: Step) -> None:
         for holder in filter(None, (self.owner, SHARED if self.has_resources else None)):
             step.send(Withdraw(self.space, holder, self.key))
+        if self.handed_over:
+            step.send(Forget(self.space, self.episode.conversation_id, self.key))
         messages = (message_key(self.key, number) for number in range(self.messages))
         claims = (claim_key(self.key, number) for number in range(self.claims))
         for key in (*messages, *claims, episode_key(self.key)):

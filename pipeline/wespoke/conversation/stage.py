@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from wespoke.conversation.admission import Admission, OpenEpisode, Sightings, conversation_key
 from wespoke.conversation.episodes import EpisodeState, claim_text
+from wespoke.conversation.handover import hand_over, hand_over_end, take_back
 from wespoke.conversation.legs import Conversation, Leg
 from wespoke.conversation.timers import DropAnonymous, DropMessages, due_timers, set_timer
 from wespoke.conversation.transcript import Transcript
@@ -17,7 +18,7 @@ from wespoke.settings import Settings
 from wespoke.stage import Step
 from wespoke_connectors.embedding.base import Vectors
 from wespoke_schemas.claim import Claim
-from wespoke_schemas.commands import Assign, ConversationCommand
+from wespoke_schemas.commands import Assign, ConversationCommand, Extracted
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.memory import episode_key, message_key
 from wespoke_schemas.topics import Topic
@@ -45,7 +46,7 @@ class ConversationStage:
             return
         admission = Admission(self._settings, self._keyring, self._models.masker, step)
         episodes = [episode for batch in batches for episode in admission.admit(batch)]
-        claims = self._extract(episodes)
+        claims = self._extract(episodes, step)
         turns = [[turn for run in e.runs for turn in run.turns if turn.role != "tool"] for e in episodes]
         texts = [
             [*(t.text for t in said), *map(claim_text, found)]
@@ -54,7 +55,7 @@ class ConversationStage:
         for episode, said, found, vectors in zip(episodes, turns, claims, self._embed(texts), strict=True):
             self._record(episode.state, said, found, vectors, step)
 
-    def _extract(self, episodes: list[OpenEpisode]) -> list[list[Claim]]:
+    def _extract(self, episodes: list[OpenEpisode], step: Step) -> list[list[Claim]]:
         """Each episode's new claims. Takes one round, unless an episode changes its visibility midway."""
         claims: list[list[Claim]] = [[] for _ in episodes]
         for round_ in range(max((len(episode.runs) for episode in episodes), default=0)):
@@ -66,8 +67,14 @@ class ConversationStage:
             batches = [Batch(run.turns, _saved(state.extractor), run.shared) for state, run, _ in due]
             for (state, run, found), result in zip(due, self._models.extract(batches), strict=True):
                 state.extractor = Raw(result.state)
+                if self._settings.llm.model:
+                    hand_over(state, run, result, self._settings.llm.max_entries, step)
+                    continue
                 state.episode = replace(state.episode, **asdict(result.story))
                 found += [claim for claim in result.claims if run.shared or claim.kind != "resource"]
+        for episode in episodes:
+            if episode.ended and episode.state.handed_over:
+                hand_over_end(episode.state, step)
         return claims
 
     def _embed(self, groups: list[list[str]]) -> Iterator[Vectors]:
@@ -89,6 +96,9 @@ class ConversationStage:
 
     def apply(self, commands: Sequence[ConversationCommand], step: Step) -> None:
         for command in commands:
+            if isinstance(command, Extracted):
+                take_back(command, self._models, step)
+                continue
             key = conversation_key(self._keyring, command.space, command.conversation_id)
             conversation = step.get(key, Conversation)
             if conversation is None or conversation.legs[command.leg].erased:

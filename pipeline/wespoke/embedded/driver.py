@@ -8,15 +8,19 @@ from functools import partial
 from wespoke.conversation.files import file_batches
 from wespoke.conversation.stage import ConversationStage
 from wespoke.deployment import Keyring
+from wespoke.extraction.llm.stage import LlmStage
 from wespoke.identity.stage import IdentityStage
 from wespoke.memory.stage import MemoryStage
 from wespoke.models import Models
 from wespoke.settings import Settings
 from wespoke.stage import Output, Stage, Step, addressed
+from wespoke_connectors.outage import Outage
 from wespoke_connectors.tables import Tables
 from wespoke_schemas.commands import Command
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import TOPICS, Topic
+
+LLM_POLL_SECONDS = 0.5
 
 
 class Driver:
@@ -24,8 +28,15 @@ class Driver:
         self._settings, self._tables = settings, tables
         self.models = Models(settings)
         self._conversation = ConversationStage(settings, keyring, self.models)
-        # Memory comes last, so that it folds each individual once a step.
-        self._stages: list[Stage] = [IdentityStage(keyring), self._conversation, MemoryStage(settings)]
+        self.llm = LlmStage(settings)
+        # Memory comes late, so that it folds each individual once a step. The LLM comes after it, so that
+        # no call starts before the caller's items, or an erasure, have reached that stage.
+        self._stages: list[Stage] = [
+            IdentityStage(keyring),
+            self._conversation,
+            MemoryStage(settings),
+            self.llm,
+        ]
 
     def ingest(self, entries: Iterable[Entry]) -> None:
         """Takes entries to their end. If it is cut short, the same entries can simply be given again."""
@@ -33,6 +44,23 @@ class Driver:
         expected = partial(self._conversation.expected_seq, reading)
         for batches in file_batches(entries, expected, self._settings.cadence):
             self.step([[arrival.entry for arrival in batch] for batch in batches])
+        self.finish()
+
+    def finish(self) -> None:
+        """Waits for the LLM's results. In an outage its turns stay in the store, for the next run to take."""
+        reading = Step(self._tables, self.llm.state, datetime.now(UTC))
+        self.llm.hurried = True
+        try:
+            while self.llm.waiting(reading):
+                if outage := self.llm.outage(reading):
+                    raise Outage(
+                        f"{outage} The entries are stored, and the next `ingest` extracts from them."
+                    )
+                self.llm.call_finished.clear()
+                self.step([])
+                self.llm.call_finished.wait(LLM_POLL_SECONDS)
+        finally:
+            self.llm.hurried = False
 
     def step(self, batches: list[list[Entry]], commands: Iterable[Command] = ()) -> None:
         """Takes batches and commands through every stage until none has work left: all of it, or none."""
@@ -43,7 +71,9 @@ class Driver:
             self._conversation.apply([], step)
             self._conversation.take_in(batches, step)
             self._deliver([*step.outputs, *map(addressed, commands)], inboxes)
-            while stage := next((stage for stage in self._stages if inboxes[stage.inbox]), None):
+            # The LLM stage has work without commands too: batches fall due, and calls finish.
+            inboxes.setdefault(self.llm.inbox, [])
+            while stage := next((stage for stage in self._stages if stage.inbox in inboxes), None):
                 step = Step(self._tables, stage.state, now)
                 stage.apply([stage.decoder.decode(value) for value in inboxes.pop(stage.inbox)], step)
                 self._deliver(step.outputs, inboxes)

@@ -56,4 +56,6 @@ class EmbeddedStore:
         self.driver.step([], commands)
 
     def close(self) -> None:
+        if "driver" in vars(self):
+            self.driver.llm.close()
         self.tables.close()

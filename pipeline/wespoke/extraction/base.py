@@ -25,6 +25,8 @@ class Extraction(NamedTuple):
     """The whole conversation so far."""
     state: bytes
     """JSON of bounded size. It is stored with every batch, so keep it small."""
+    acts: Sequence[frozenset[str]] = ()
+    """Each turn's acts, if the extractor tags them. They tell the LLM stage which turns are worth a call."""
 
 
 class Extractor(Protocol):

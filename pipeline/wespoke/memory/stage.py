@@ -8,8 +8,9 @@ from wespoke.memory.ledger import HANDLES, Ledger, ledger_prefix
 from wespoke.memory.profile import build_profile
 from wespoke.settings import Settings
 from wespoke.stage import Step
-from wespoke_schemas.commands import SHARED, MemoryCommand, Observation, Withdraw
+from wespoke_schemas.commands import SHARED, Known, KnownItem, MemoryCommand, Observation, Withdraw
 from wespoke_schemas.memory import claim_key, episode_key
+from wespoke_schemas.profile import Profile
 from wespoke_schemas.topics import Topic, profile_key
 
 
@@ -36,16 +37,25 @@ class MemoryStage:
                 step.put(prefix + HANDLES, command.handles)
             else:
                 step.delete(prefix + HANDLES)
-        for space, individual_id in dict.fromkeys((c.space, c.individual_id) for c in commands):
-            if individual_id != SHARED:
-                self._publish(space, individual_id, step)
+        profiles = {
+            (space, individual_id): self._publish(space, individual_id, step)
+            for space, individual_id in dict.fromkeys((c.space, c.individual_id) for c in commands)
+            if individual_id != SHARED
+        }
+        if self._settings.llm.model:
+            for seen in {c.key: c for c in commands if isinstance(c, Observation)}.values():
+                pools = profiles.get((seen.space, seen.individual_id), {})
+                if profile := pools.get(self._settings.scope.pool_of(seen.episode.agent_id)):
+                    step.send(Known(seen.space, seen.episode.conversation_id, seen.key, _for_llm(profile)))
 
-    def _publish(self, space: str, individual_id: str, step: Step) -> None:
+    def _publish(self, space: str, individual_id: str, step: Step) -> dict[str, Profile]:
         ledger = Ledger.read(step.rows(ledger_prefix(space, individual_id)), self._settings.scope)
         pools = ledger.pools if ledger.handles else {}
+        profiles = {}
         for pool, held in pools.items():
             profile = build_profile(space, pool, individual_id, ledger.handles, held, self._settings.memory)
             step.publish(Topic.PROFILES, profile_key(space, pool, individual_id), profile)
+            profiles[pool] = profile
 
         # Remembered, not derived, so that an erasure still finds a profile after the pools were rearranged.
         row = f"{space}/{individual_id}"
@@ -57,3 +67,10 @@ class MemoryStage:
             step.delete(row)
         elif published != sorted(pools):
             step.put(row, sorted(pools))
+        return profiles
+
+
+def _for_llm(profile: Profile) -> tuple[KnownItem, ...]:
+    """The most relevant items of each part that a conversation can end. The LLM is shown a few of them."""
+    parts = (profile.open_items, profile.do_not, profile.facts, profile.preferences)
+    return tuple(KnownItem(i.kind, i.key, i.value, i.polarity) for part in parts for i in part[:15])

@@ -1,0 +1,55 @@
+"""With an LLM: hands an episode's masked turns to the LLM stage, and takes its results back."""
+
+from msgspec.structs import asdict, replace
+
+from wespoke.conversation.admission import Run
+from wespoke.conversation.episodes import EpisodeState, claim_text
+from wespoke.extraction.base import Extraction
+from wespoke.extraction.llm.portions import portions
+from wespoke.models import Models
+from wespoke.stage import Step
+from wespoke_schemas.commands import Extracted, Heard
+from wespoke_schemas.episode import Story
+from wespoke_schemas.memory import episode_key
+
+
+def hand_over(state: EpisodeState, run: Run, local: Extraction, most_turns: int, step: Step) -> None:
+    """The local claims are held back. The local story stands in until the LLM stage has given one."""
+    told = None
+    if state.extracted:
+        told = Story(**{name: getattr(state.episode, name) for name in Story.__struct_fields__})
+    else:
+        state.episode = replace(state.episode, **asdict(local.story))
+    for turns, claims in portions(run.turns, local, most_turns):
+        step.send(
+            replace(
+                _heard(state),
+                turns=tuple(turns),
+                local_claims=tuple(claims),
+                local_story=local.story,
+                told=told,
+                shared=run.shared,
+            )
+        )
+        state.handed_over += len(turns)
+
+
+def hand_over_end(state: EpisodeState, step: Step) -> None:
+    step.send(replace(_heard(state), ended=True))
+
+
+def take_back(result: Extracted, models: Models, step: Step) -> None:
+    """Applies a result, unless its episode has been deleted or its turns have had a result already."""
+    state = step.get(episode_key(result.key), EpisodeState)
+    if state is None or result.turns[0] < state.extracted:
+        return
+    state.extracted = result.turns[1]
+    state.episode = replace(state.episode, **asdict(result.story))
+    claims = result.claims
+    state.save(
+        state.add_claims(claims, models.embed(list(map(claim_text, claims))), step) if claims else {}, step
+    )
+
+
+def _heard(state: EpisodeState) -> Heard:
+    return Heard(state.space, state.episode.conversation_id, state.key, state.handed_over)
