@@ -91,7 +91,7 @@ def _without_plus(digits: str, default_region: str | None, international: str | 
 
 def _e164(number: str, region: str | None, *, assigned: bool) -> str | None:
     """E.164 if the number has a possible length and, when `assigned`, lies in a range that is in use."""
-    import phonenumbers  # Costs 30 ms, which a look-up by id or e-mail need not pay.
+    import phonenumbers  # A look-up by id or e-mail need not wait for it.
 
     try:
         parsed = phonenumbers.parse(number, region)

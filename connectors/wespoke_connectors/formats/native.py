@@ -53,7 +53,7 @@ def _positions(names: tuple[str, ...], columns: tuple[tuple[str, str], ...]) -> 
             continue
         for plain in map(plain_name, (field, *_OTHER_NAMES.get(field, ()))):
             if plain in free and plain not in mapped.values():
-                found[field] = free[plain]
+                found[field] = free.pop(plain)
                 break
     return found
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from wespoke_connectors.formats.base import BadInput, Delivery, Draft, Format, Payload
+from wespoke_connectors.formats.base import MAX_NAME, BadInput, Delivery, Draft, Format, Payload
 from wespoke_connectors.formats.fields import event, is_false, opaque_id, parse_json, prose, required, word
 from wespoke_connectors.formats.handles import address_handles, normal_phone
 from wespoke_connectors.formats.roles import ROLES, role_named, role_of_author
@@ -11,15 +12,16 @@ from wespoke_schemas.entry import Role
 
 _SIDS = ("MessageSid", "SmsSid", "ConversationSid", "CallSid", "AccountSid")
 _TRACKS = {"inbound_track": "customer", "outbound_track": "agent"}
-_PARTICIPANT_KEYS = ("MessagingBindingAddress", "Identity")
 
 
 def _fields(payload: Payload) -> Payload:
-    """The payload under the webhooks' names: Event Streams write `messageSid`, the REST API `date_sent`."""
-    return {
-        "".join(part[:1].upper() + part[1:] for part in re.split(r"[_.]", key)): value
-        for key, value in payload.items()
-    }
+    return {_webhook_name(key): value for key, value in payload.items() if len(key) <= MAX_NAME}
+
+
+@lru_cache(maxsize=512)
+def _webhook_name(key: str) -> str:
+    """Webhooks write `MessageSid`, Event Streams `messageSid`, and the REST API `message_sid`."""
+    return "".join(part[:1].upper() + part[1:] for part in re.split(r"[_.]", key))
 
 
 def _recognises(payload: Payload) -> bool:
@@ -100,7 +102,7 @@ def _conversation(fields: Payload, delivery: Delivery) -> Iterator[Draft]:
             "channel": _conversation_channel(author) if role == "customer" else None,
         }
     elif kind == "onParticipantAdded":
-        address, identity = (word(fields, key) for key in _PARTICIPANT_KEYS)
+        address, identity = word(fields, "MessagingBindingAddress"), word(fields, "Identity")
         role = role_of_author(delivery.settings, address, identity) or ("customer" if address else "agent")
         if role == "customer":
             yield event("identify", conversation, time, customer=address_handles(address or identity))
