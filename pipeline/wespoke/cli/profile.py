@@ -55,4 +55,5 @@ def _item(item: Item) -> str:
         f"confidence {item.confidence:.2f}",
         f"said {item.observed_at:%Y-%m-%d}",
     ]
-    return f"  {item.key.replace('_', ' ')}: {item.value}  ({', '.join(note for note in notes if isinstance(note, str))})"
+    details = ", ".join(note for note in notes if isinstance(note, str))
+    return f"  {item.key.replace('_', ' ')}: {item.value}  ({details})"

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
-from enum import Enum, auto
 
 from wespoke.conversation.order import Arrival, follows_gap, in_order
 from wespoke.conversation.settings import CadenceSettings
@@ -14,17 +13,6 @@ ExpectedSeq = Callable[[str, str], int]
 """Given a space and a conversation id, one past the highest `seq` that the stage has taken."""
 
 ENTRIES_A_STEP = 500
-PATIENCE = 20
-"""How many times longer a gap is waited for under a backlog, which may well hold the missing entry."""
-
-
-class Pace(Enum):
-    NORMAL = auto()
-    PATIENT = auto()
-    HURRIED = auto()
-    """Closes batches early, but still waits for gaps."""
-    FLUSH = auto()
-    """Waits for nothing."""
 
 
 @dataclass(slots=True)
@@ -61,11 +49,15 @@ class Batcher:
     def next_due(self) -> float:
         return min((buffer.due for buffer in self._buffers.values()), default=math.inf)
 
-    def take(self, now: float, expected: ExpectedSeq, pace: Pace) -> list[list[Arrival]]:
-        """Closed batches, oldest conversation first, with no more entries than one step takes."""
+    def take(
+        self, now: float, expected: ExpectedSeq, *, early: bool = False, patience: float = 1
+    ) -> list[list[Arrival]]:
+        """Closed batches, oldest conversation first, with no more entries than one step takes.
+
+        `early` closes every batch now. `patience` scales the wait for a missing entry; 0 takes everything.
+        """
         limit, wait = ENTRIES_A_STEP, self._cadence.reorder_wait_seconds
-        overdue = {Pace.FLUSH: math.inf, Pace.PATIENT: now - wait * PATIENCE}.get(pace, now - wait)
-        early = pace in (Pace.HURRIED, Pace.FLUSH)
+        overdue, early = now - wait * patience, early or not patience
         batches = []
         for key, buffer in list(self._buffers.items()):
             if limit <= 0:

@@ -1,10 +1,11 @@
 """Batches for a file, where rows take the place of seconds."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from wespoke.conversation.batcher import ENTRIES_A_STEP, Batcher, ExpectedSeq, Pace
+from wespoke.conversation.batcher import ENTRIES_A_STEP, Batcher, ExpectedSeq
 from wespoke.conversation.order import Arrival, Position
 from wespoke.conversation.settings import CadenceSettings
 from wespoke_schemas.entry import Entry
@@ -24,14 +25,14 @@ def file_batches(
         )
     )
 
-    def closed(now: int, pace: Pace) -> Iterator[list[list[Arrival]]]:
-        while batches := batcher.take(now, expected, pace):
+    def closed(now: float, patience: float) -> Iterator[list[list[Arrival]]]:
+        while batches := batcher.take(now, expected, patience=patience):
             yield batches
 
     for row, entry in enumerate(entries, 1):
         batcher.add(Arrival(entry, row, Position("", 0, row)))
         if row % AGE_ROWS == 0:
-            yield from closed(row, Pace.NORMAL)
+            yield from closed(row, patience=1)
             while batcher.weight > 2 * REORDER_ROWS:
-                yield batcher.take(row, expected, Pace.FLUSH)
-    yield from closed(0, Pace.FLUSH)
+                yield batcher.take(row, expected, patience=0)
+    yield from closed(math.inf, patience=0)

@@ -24,9 +24,9 @@ LLM_POLL_SECONDS = 0.5
 
 
 class Driver:
-    def __init__(self, settings: Settings, keyring: Keyring, tables: Tables) -> None:
+    def __init__(self, settings: Settings, keyring: Keyring, tables: Tables, models: Models) -> None:
         self._settings, self._tables = settings, tables
-        self.models = Models(settings)
+        self.models = models
         self._conversation = ConversationStage(settings, keyring, self.models)
         self.llm = LlmStage(settings)
         # Memory comes late, so that it folds each individual once a step. The LLM comes after it, so that

@@ -1,5 +1,6 @@
 """The embedded store: one SQLite file with a table for each compacted topic."""
 
+import logging
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING
 from msgspec import json
 
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
+from wespoke.models import Models
 from wespoke.settings import Settings
+from wespoke_connectors.outage import Outage
 from wespoke_connectors.tables import StoreRefused, Tables
 from wespoke_schemas.commands import Command
 from wespoke_schemas.entry import Entry
@@ -16,8 +19,11 @@ from wespoke_schemas.topics import Topic
 
 if TYPE_CHECKING:
     from wespoke.embedded.driver import Driver
+    from wespoke.recall.index import StoreIndex
 
 FILE = "store.sqlite"
+
+logger = logging.getLogger(__name__)
 
 
 class EmbeddedStore:
@@ -43,14 +49,26 @@ class EmbeddedStore:
     def driver(self) -> "Driver":
         from wespoke.embedded.driver import Driver
 
-        return Driver(self.settings, self.deployment.keyring(self.settings), self.tables)
+        return Driver(
+            self.settings, self.deployment.keyring(self.settings), self.tables, Models(self.settings)
+        )
+
+    @cached_property
+    def index(self) -> "StoreIndex":
+        from wespoke.recall.index import open_index
+
+        return open_index(self.settings, self.deployment, self.tables)
 
     def catch_up(self, *topics: Topic) -> None:
         """The tables are the record, so they are never behind."""
 
     def ingest(self, entries: Iterable[Entry]) -> None:
-        self.deployment.check_model(self.settings)
+        self.index.deployment.check_model(self.settings)
         self.driver.ingest(entries)
+        try:
+            self.index.update()
+        except Outage as outage:
+            logger.warning("%s The entries are stored, and will be indexed once it is back.", outage)
 
     def send(self, *commands: Command) -> None:
         self.driver.step([], commands)
@@ -58,4 +76,6 @@ class EmbeddedStore:
     def close(self) -> None:
         if "driver" in vars(self):
             self.driver.llm.close()
+        if "index" in vars(self):
+            self.index.close()
         self.tables.close()

@@ -1,0 +1,216 @@
+"""A Kafka cluster: client configuration, topics and offsets."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from confluent_kafka import (
+    ConsumerGroupTopicPartitions,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka.cimpl import NewTopic
+
+from wespoke_connectors.kafka.settings import BrokerSettings
+from wespoke_connectors.outage import Outage
+from wespoke_connectors.tables import StoreRefused
+from wespoke_schemas.topics import TOPICS, Topic
+
+TIMEOUT_SECONDS = 15
+MOST_RECORD_BYTES = 2 * 1024 * 1024
+HOUR_MS = 3_600_000
+
+log = logging.getLogger(__name__)
+# librdkafka reports each failed attempt; `Outage` says it once.
+_client_log = logging.getLogger("librdkafka")
+
+
+class Partition(NamedTuple):
+    topic: str
+    partition: int
+
+
+class TopicInfo(NamedTuple):
+    id: str
+    partitions: int
+
+
+class Cluster:
+    def __init__(self, servers: str, settings: BrokerSettings) -> None:
+        self.servers, self.settings = servers, settings
+        self._last_error = ""
+
+    def name(self, suffix: str) -> str:
+        """The full name of a topic, a consumer group or a transactional id."""
+        return f"{self.settings.namespace}.{suffix}"
+
+    def config(self, extra: dict[str, Any] | None = None) -> dict[str, Any]:
+        """What every confluent-kafka client starts from."""
+        settings = self.settings
+        security = {
+            "security.protocol": settings.security_protocol,
+            "ssl.ca.location": settings.ssl_ca_file,
+            "ssl.certificate.location": settings.ssl_certificate_file,
+            "ssl.key.location": settings.ssl_key_file,
+            "ssl.key.password": settings.ssl_key_password,
+        }
+        if settings.security_protocol.startswith("SASL"):
+            security |= {
+                "sasl.mechanism": settings.sasl_mechanism,
+                "sasl.username": settings.sasl_username,
+                "sasl.password": settings.sasl_password,
+            }
+        return {
+            "bootstrap.servers": self.servers,
+            "client.id": settings.namespace,
+            "socket.nagle.disable": True,
+            "reconnect.backoff.max.ms": 2000,
+            "enable.metrics.push": False,
+            "logger": _client_log,
+            "log_level": 0,
+            "error_cb": self._note_error,
+            **{name: value for name, value in security.items() if value is not None},
+            **(extra or {}),
+        }
+
+    def _note_error(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            self._last_error = error.str()
+
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        """Turns a client's failure into an `Outage` that names the cause."""
+        try:
+            yield
+        except KafkaException as failure:
+            if "_admin" in self.__dict__:
+                self._admin.poll(0)
+            cause, self._last_error = self._last_error, ""
+            detail = f" ({cause})" if cause else ""
+            raise Outage(f"Kafka at {self.servers}: {failure.args[0].str()}{detail}") from None
+
+    @cached_property
+    def _admin(self) -> AdminClient:
+        return AdminClient(self.config())
+
+    def describe(self, names: Iterable[str]) -> dict[str, TopicInfo]:
+        """Those of the topics that exist."""
+        found = {}
+        with self.reaching():
+            asked = self._admin.describe_topics(TopicCollection(list(names)), request_timeout=TIMEOUT_SECONDS)
+            for name, answer in asked.items():
+                if not _failed_with(answer, KafkaError.UNKNOWN_TOPIC_OR_PART):
+                    found[name] = TopicInfo(str(answer.result().topic_id), len(answer.result().partitions))
+        return found
+
+    def create_topics(self) -> int:
+        """Creates the missing topics, and returns the number of partitions that the stages share."""
+        names = {self.name(topic): topic for topic in TOPICS}
+        existing = self.describe(names)
+        counts = {info.partitions for name, info in existing.items() if names[name] is not Topic.CONTROL}
+        if len(counts) > 1:
+            found = ", ".join(f"{name} has {info.partitions}" for name, info in existing.items())
+            raise StoreRefused(
+                f"The topics must keep one number of partitions, but {found}. To change it, use a new "
+                "broker.namespace and replay into it."
+            )
+        partitions = counts.pop() if counts else self.settings.partitions
+        if missing := [name for name in names if name not in existing]:
+            self._create({name: names[name] for name in missing}, partitions)
+        return partitions
+
+    def _create(self, topics: dict[str, Topic], partitions: int) -> None:
+        with self.reaching():
+            brokers = len(self._admin.list_topics(timeout=TIMEOUT_SECONDS).brokers)
+            replicas = self.settings.replication or min(brokers, 3)
+            new = [
+                NewTopic(
+                    name,
+                    1 if topic is Topic.CONTROL else partitions,
+                    replicas,
+                    config=self._rules(topic, replicas),
+                )
+                for name, topic in topics.items()
+            ]
+            for answer in self._admin.create_topics(new, request_timeout=4 * TIMEOUT_SECONDS).values():
+                if not _failed_with(answer, KafkaError.TOPIC_ALREADY_EXISTS):
+                    answer.result()
+        # The controller answers before every broker has heard.
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while len(self.describe(topics)) < len(topics) and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+    def _rules(self, topic: Topic, replicas: int) -> dict[str, str]:
+        """Both kinds of topic roll their segments by time, since Kafka cleans only closed segments."""
+        lag = int(self.settings.compaction_lag_hours * HOUR_MS)
+        retention = int(self.settings.retention_hours * HOUR_MS)
+        rules: dict[str, object] = {
+            "message.timestamp.type": "LogAppendTime",
+            "max.message.bytes": MOST_RECORD_BYTES,
+            "min.insync.replicas": min(replicas, 2),
+        }
+        if TOPICS[topic].compacted:
+            rules |= {"cleanup.policy": "compact", "max.compaction.lag.ms": lag, "delete.retention.ms": lag}
+        else:
+            rules |= {
+                "cleanup.policy": "delete",
+                "retention.ms": retention,
+                "segment.ms": min(lag, retention),
+            }
+        return {name: str(value) for name, value in rules.items()}
+
+    def partitions(self, names: Iterable[str]) -> list[Partition]:
+        described = self.describe(names).items()
+        return [Partition(name, number) for name, info in described for number in range(info.partitions)]
+
+    def first_offsets(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
+        return self._offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED)  # type: ignore[no-untyped-call]
+
+    def end_offsets(self, partitions: Iterable[Partition], *, settled: bool = False) -> dict[Partition, int]:
+        """With `settled`, the end is the start of the oldest open transaction."""
+        level = IsolationLevel.READ_COMMITTED if settled else IsolationLevel.READ_UNCOMMITTED
+        return self._offsets(partitions, OffsetSpec.latest(), level)  # type: ignore[no-untyped-call]
+
+    def _offsets(
+        self, partitions: Iterable[Partition], spec: Any, level: IsolationLevel
+    ) -> dict[Partition, int]:
+        wanted = {TopicPartition(*partition): spec for partition in partitions}
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        with self.reaching():
+            while True:
+                answers = self._admin.list_offsets(
+                    wanted, isolation_level=level, request_timeout=TIMEOUT_SECONDS
+                )
+                # A new topic, or one on a restarted broker, has no leader for a moment.
+                if time.monotonic() > deadline or not any(a.exception() for a in answers.values()):
+                    return {Partition(p.topic, p.partition): a.result().offset for p, a in answers.items()}
+                time.sleep(0.1)
+
+    def committed(
+        self, group: str, partitions: Iterable[Partition], *, settled: bool = False
+    ) -> dict[Partition, int]:
+        """Leaves out partitions with no offset. With `settled`, waits for open transactions that hold one."""
+        request = ConsumerGroupTopicPartitions(
+            group, [TopicPartition(*partition) for partition in partitions]
+        )
+        with self.reaching():
+            answers = self._admin.list_consumer_group_offsets(
+                [request], require_stable=settled, request_timeout=TIMEOUT_SECONDS
+            )
+            found = answers[group].result().topic_partitions
+            for position in found:
+                if position.error:
+                    raise KafkaException(position.error)
+        return {Partition(p.topic, p.partition): p.offset for p in found if p.offset >= 0}
+
+
+def _failed_with(answer: Any, code: int) -> bool:
+    failure = answer.exception()
+    return isinstance(failure, KafkaException) and failure.args[0].code() == code

@@ -1,0 +1,157 @@
+"""Loads compacted topics into tables: a stage's state, and every reader's view."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from threading import Event
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
+from msgspec import Struct, field, json
+
+from wespoke_connectors.kafka.cluster import TIMEOUT_SECONDS, Cluster, Partition
+from wespoke_connectors.outage import Outage
+from wespoke_connectors.tables import Row, StoreRefused, Tables
+from wespoke_schemas.topics import Topic
+
+RECORDS_A_POLL = 10_000
+
+
+class _Progress(Struct):
+    """How far a table has read its topic. It is written in the same transaction as the rows."""
+
+    topic_id: str
+    current_at: float
+    offsets: dict[int, int] = field(default_factory=dict)
+
+
+@contextmanager
+def reading(cluster: Cluster, starts: dict[Partition, int]) -> Iterator[Consumer]:
+    """A consumer of committed records, outside any group, that reports each partition's end."""
+    config = {
+        "group.id": cluster.name("reader"),
+        "enable.auto.commit": False,
+        "enable.partition.eof": True,
+        "isolation.level": "read_committed",
+        "auto.offset.reset": "earliest",
+        "fetch.wait.max.ms": 50,
+        "fetch.queue.backoff.ms": 10,
+        "queued.max.messages.kbytes": 16 * 1024,
+    }
+    with cluster.reaching():
+        consumer = Consumer(cluster.config(config))
+        try:
+            consumer.assign([TopicPartition(*partition, start) for partition, start in starts.items()])
+            yield consumer
+        finally:
+            consumer.close()
+
+
+def poll(consumer: Consumer, wait: float) -> list[Message]:
+    """Whatever has arrived, as soon as anything has."""
+    first = consumer.poll(wait)
+    return [] if first is None else [first, *consumer.consume(RECORDS_A_POLL, 0)]
+
+
+def position_after(message: Message) -> tuple[Partition, int]:
+    """Where a record, or the report of a partition's end, leaves its partition. Raises on other errors."""
+    error = message.error()
+    if error and error.code() != KafkaError._PARTITION_EOF:
+        raise KafkaException(error)
+    partition = Partition(message.topic() or "", message.partition() or 0)
+    return partition, (message.offset() or 0) + (0 if error else 1)
+
+
+class Mirror:
+    """Several processes may load into one file: each applies only what the file does not have yet."""
+
+    def __init__(self, cluster: Cluster, tables: Tables, partition: int | None = None) -> None:
+        """With a partition, the tables hold only that partition of their topics."""
+        self._cluster, self._tables, self._partition = cluster, tables, partition
+        self._topics = {cluster.name(topic): topic for topic in Topic}
+
+    def catch_up(self, topics: Iterable[Topic], cancelled: Event | None = None) -> None:
+        """Loads all that was committed before the call, short of any transaction that is still open."""
+        topics = list(topics)
+        starts, began = self._starts(topics), time.time()
+        ends = self._cluster.end_offsets(starts, settled=True)
+        behind = {partition: start for partition, start in starts.items() if max(start, 0) < ends[partition]}
+        if behind:
+            with reading(self._cluster, behind) as consumer:
+                while behind:
+                    messages = poll(consumer, TIMEOUT_SECONDS)
+                    if not messages or (cancelled and cancelled.is_set()):
+                        raise Outage(
+                            f"Kafka at {self._cluster.servers} stopped sending {next(iter(behind)).topic}"
+                        )
+                    for partition, offset in self._apply(messages).items():
+                        if offset >= ends[partition]:
+                            behind.pop(partition, None)
+        with self._tables.transaction():
+            for topic in topics:
+                self._advance(topic, {}, current_at=began)
+
+    def follow(self, topics: Iterable[Topic], stop: Event, changed: Callable[[set[Topic]], None]) -> None:
+        """Keeps the tables current until `stop`, and names the topics after each change to them."""
+        with reading(self._cluster, self._starts(list(topics))) as consumer:
+            while not stop.is_set():
+                if messages := poll(consumer, 0.2):
+                    changed({self._topics[partition.topic] for partition in self._apply(messages)})
+
+    def wrote(self, topic: Topic, end: int) -> None:
+        """The partition's only writer has put its own records in the table, so they need not be read."""
+        assert self._partition is not None
+        self._advance(topic, {self._partition: end}, current_at=time.time())
+
+    def _starts(self, topics: list[Topic]) -> dict[Partition, int]:
+        """Empties a table that was loaded from another topic, or so long ago that tombstones may be gone."""
+        described = self._cluster.describe(map(self._cluster.name, topics))
+        oldest = time.time() - self._cluster.settings.compaction_lag_hours * 3600
+        starts: dict[Partition, int] = {}
+        with self._tables.transaction():
+            for topic in topics:
+                name = self._cluster.name(topic)
+                if name not in described:
+                    raise StoreRefused(
+                        f"Kafka at {self._cluster.servers} has no topic {name}. Start a worker."
+                    )
+                progress = self._progress(topic)
+                if (
+                    progress is None
+                    or progress.topic_id != described[name].id
+                    or progress.current_at < oldest
+                ):
+                    self._tables.clear(topic)
+                    progress = _Progress(described[name].id, time.time())
+                    self._tables.set_note(f"mirror/{topic}", json.encode(progress))
+                numbers = range(described[name].partitions) if self._partition is None else [self._partition]
+                starts |= {Partition(name, n): progress.offsets.get(n, OFFSET_BEGINNING) for n in numbers}
+        return starts
+
+    def _apply(self, messages: list[Message]) -> dict[Partition, int]:
+        reached: dict[Partition, int] = {}
+        rows: dict[Partition, list[tuple[int, Row]]] = defaultdict(list)
+        for message in messages:
+            partition, reached[partition] = position_after(message)
+            if not message.error() and (key := message.key()):
+                rows[partition].append((reached[partition], (key.decode(), message.value())))
+        with self._tables.transaction():
+            for partition, end in reached.items():
+                topic = self._topics[partition.topic]
+                had = self._advance(topic, {partition.partition: end}).get(partition.partition, 0)
+                self._tables.write(topic, dict(row for after, row in rows[partition] if after > had).items())
+        return reached
+
+    def _progress(self, topic: Topic) -> _Progress | None:
+        note = self._tables.note(f"mirror/{topic}")
+        return json.decode(note, type=_Progress) if note else None
+
+    def _advance(self, topic: Topic, offsets: dict[int, int], current_at: float = 0) -> dict[int, int]:
+        """Moves forwards only. Returns the offsets as they were."""
+        progress = self._progress(topic)
+        assert progress is not None
+        before = dict(progress.offsets)
+        progress.offsets |= {number: max(end, before.get(number, 0)) for number, end in offsets.items()}
+        progress.current_at = max(progress.current_at, current_at)
+        self._tables.set_note(f"mirror/{topic}", json.encode(progress))
+        return before

@@ -1,0 +1,118 @@
+"""Writing to Kafka. Neither producer returns before the broker has confirmed every record."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
+
+from wespoke_connectors.kafka.cluster import MOST_RECORD_BYTES, Cluster, Partition
+
+BY_KEY = -1
+SEND_SECONDS = 30
+
+
+class Record(NamedTuple):
+    topic: str
+    key: str
+    value: bytes | None
+    partition: int = BY_KEY
+
+
+def _producer(cluster: Cluster, extra: dict[str, Any]) -> Producer:
+    config = {
+        "enable.idempotence": True,
+        # Java's partitioner. librdkafka's own would put a key somewhere else.
+        "partitioner": "murmur2_random",
+        "message.max.bytes": MOST_RECORD_BYTES,
+        "queue.buffering.max.kbytes": 64 * 1024,
+        "delivery.timeout.ms": SEND_SECONDS * 1000,
+        "retry.backoff.ms": 10,
+    }
+    with cluster.reaching():
+        return Producer(cluster.config(config | extra))
+
+
+def _produce(producer: Producer, record: Record, on_delivery: Any) -> None:
+    while True:
+        try:
+            return producer.produce(
+                record.topic, record.value, record.key, record.partition, on_delivery=on_delivery
+            )
+        except BufferError:
+            producer.poll(0.1)
+
+
+class Publisher:
+    """Writes outside transactions. Safe to use from several threads."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._producer = _producer(cluster, {"linger.ms": 5})
+
+    def publish(self, records: Iterable[Record]) -> None:
+        failures: list[KafkaError] = []
+
+        def delivered(error: KafkaError | None, message: Message) -> None:
+            if error:
+                failures.append(error)
+
+        with self._cluster.reaching():
+            try:
+                for record in records:
+                    _produce(self._producer, record, delivered)
+                    self._producer.poll(0)
+                    if failures:
+                        break
+            finally:
+                self._producer.flush()
+            if failures:
+                raise KafkaException(failures[0])
+
+
+class FencedWriter:
+    """Writes in transactions. Creating one ends the open transaction of any other with the same id, and
+    makes the broker refuse all its later writes. After an `Outage` this writer is of no further use.
+    """
+
+    def __init__(self, cluster: Cluster, name: str, group: str | None = None) -> None:
+        self._cluster = cluster
+        self._producer = _producer(
+            cluster,
+            {
+                "transactional.id": cluster.name(name),
+                "transaction.timeout.ms": SEND_SECONDS * 1000,
+                "linger.ms": 20,
+            },
+        )
+        with cluster.reaching():
+            self._producer.init_transactions(SEND_SECONDS)
+            self._group = group and _group_metadata(cluster, group)
+
+    def commit(self, records: Iterable[Record], offsets: Mapping[Partition, int] | None = None) -> int | None:
+        """Writes the records and the group's offsets: all, or none.
+
+        Returns the offset after the last record that named its partition.
+        """
+        ends: list[int] = []
+
+        def delivered(error: KafkaError | None, message: Message) -> None:
+            ends.append((message.offset() or 0) + 1)
+
+        with self._cluster.reaching():
+            self._producer.begin_transaction()
+            for record in records:
+                _produce(self._producer, record, None if record.partition == BY_KEY else delivered)
+            if offsets:
+                positions = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
+                self._producer.send_offsets_to_transaction(positions, self._group, SEND_SECONDS)
+            self._producer.commit_transaction(SEND_SECONDS)
+        return max(ends, default=None)
+
+
+def _group_metadata(cluster: Cluster, group: str) -> object:
+    """Names the group but no member of it: the transactional id is the fence, not the group's generation."""
+    consumer = Consumer(cluster.config({"group.id": group}))
+    try:
+        return consumer.consumer_group_metadata()
+    finally:
+        consumer.close()

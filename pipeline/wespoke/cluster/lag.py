@@ -1,0 +1,48 @@
+"""How far each stage is behind, asked of the broker so that a stalled worker shows."""
+
+from typing import NamedTuple
+
+from wespoke.settings import Settings
+from wespoke_connectors.kafka.cluster import Cluster, Partition
+from wespoke_schemas.topics import Topic
+
+
+class Lag(NamedTuple):
+    stage: str
+    partition: Partition
+    committed: int
+    end: int
+
+    @property
+    def records(self) -> int:
+        return max(self.end - self.committed, 0)
+
+
+def stage_inputs(cluster: Cluster, settings: Settings) -> dict[str, list[str]]:
+    """The topics that each stage reads under these settings. Its consumer group has the stage's name."""
+    own = {
+        "conversation": [Topic.ENTRIES, Topic.REKEYED, Topic.CONVERSATION_COMMANDS],
+        "identity": [Topic.IDENTITY_COMMANDS],
+        "memory": [Topic.OBSERVATIONS],
+        "index": [Topic.MEMORIES] if settings.qdrant.url else [],
+    }
+    inputs = {stage: [cluster.name(topic) for topic in topics] for stage, topics in own.items()}
+    inputs["intake"] = [topic for topic in settings.input.topics if topic != cluster.name(Topic.ENTRIES)]
+    return {stage: topics for stage, topics in inputs.items() if topics}
+
+
+def lags(cluster: Cluster, settings: Settings) -> list[Lag]:
+    """Offsets are read before ends. A stage commits its offset with its outputs, so work that moves on
+    to another stage in between still counts, and no lag anywhere means that all is done.
+    """
+    inputs = {stage: cluster.partitions(topics) for stage, topics in stage_inputs(cluster, settings).items()}
+    committed = {
+        stage: cluster.committed(cluster.name(stage), found) for stage, found in inputs.items() if found
+    }
+    everything = {partition for found in inputs.values() for partition in found}
+    firsts, ends = cluster.first_offsets(everything), cluster.end_offsets(everything)
+    return [
+        Lag(stage, partition, committed[stage].get(partition, firsts[partition]), ends[partition])
+        for stage, found in inputs.items()
+        for partition in found
+    ]

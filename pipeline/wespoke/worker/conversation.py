@@ -1,0 +1,111 @@
+"""The conversation stage on one partition: entries wait in the batcher, and commands go straight in."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from wespoke.conversation.batcher import Batcher
+from wespoke.conversation.order import Arrival, Position
+from wespoke.conversation.settings import CadenceSettings
+from wespoke.conversation.stage import ConversationStage
+from wespoke.stage import Step
+from wespoke.worker.intake import Envelope, decoded, partition_of
+from wespoke.worker.transport import Fetch
+from wespoke.worker.work import StageWork
+from wespoke_connectors.formats.records import RecordDecoder
+from wespoke_connectors.kafka.cluster import Cluster
+from wespoke_schemas.topics import Topic
+
+MOST_HELD = 5000
+"""Entries that one partition holds before its batches close early and it stops reading."""
+BACKLOG_RECORDS = 1000
+BACKLOG_PATIENCE = 20
+"""How many times longer a gap is waited for under a backlog, which may well hold the missing entry."""
+DRAIN_QUIET_SECONDS = 2.0
+MODEL_THREADS = 2
+
+
+@dataclass
+class Shared:
+    """What the stage's partitions in one worker have in common."""
+
+    stage: ConversationStage
+    cadence: CadenceSettings
+    cluster: Cluster
+    partitions: int
+    decoder: RecordDecoder
+    envelope: Envelope
+    draining: bool
+    """Batches close at once, and gaps are given up when no more entries come."""
+    stopping: threading.Event
+    backlog_at: float = 0.0
+    entry_at: float = 0.0
+    # The models release the interpreter's lock, but more threads than this only queue for it.
+    model_slots: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MODEL_THREADS))
+
+
+class ConversationWork(StageWork):
+    def __init__(self, shared: Shared, now: float) -> None:
+        super().__init__(shared.stage)
+        self._shared = shared
+        self._batcher = Batcher(shared.cadence)
+        self._stuck = False
+        # The other partitions may still be loading, and may hold entries for this one.
+        shared.backlog_at = shared.entry_at = now
+
+    def accept(self, fetch: Fetch, now: float) -> None:
+        shared, (topic, partition) = self._shared, fetch.partition
+        if topic == shared.cluster.name(Topic.CONVERSATION_COMMANDS):
+            super().accept(fetch, now)
+            return
+        if fetch.behind > BACKLOG_RECORDS:
+            shared.backlog_at = now
+        if topic == shared.cluster.name(Topic.REKEYED):
+            entries = shared.envelope.opened(fetch, self)
+        else:
+            entries = decoded(fetch, shared.decoder, self)
+        for entry, position in entries:
+            shared.entry_at, self._stuck = now, False
+            if partition_of(entry.conversation_id, shared.partitions) == partition:
+                self._batcher.add(Arrival(entry, now, position))
+            else:
+                self._outputs.append(shared.envelope.seal(entry))
+
+    @property
+    def _crowded(self) -> bool:
+        return self._batcher.weight >= MOST_HELD
+
+    @property
+    def _early(self) -> bool:
+        return self._crowded or self._shared.draining or self._shared.stopping.is_set()
+
+    @property
+    def full(self) -> bool:
+        return super().full or (self._crowded and not self._stuck)
+
+    def _patience(self, now: float) -> float:
+        shared = self._shared
+        if self._batcher.weight >= 2 * MOST_HELD or (
+            shared.draining and now > shared.entry_at + DRAIN_QUIET_SECONDS
+        ):
+            return 0
+        return BACKLOG_PATIENCE if now < shared.backlog_at + shared.cadence.reorder_wait_seconds else 1
+
+    def due(self, now: float) -> float:
+        if self._batcher.weight and (self._patience(now) == 0 or (self._early and not self._stuck)):
+            return now
+        return min(super().due(now), self._batcher.next_due())
+
+    def _continue(self, step: Step, now: float) -> None:
+        stage = self._shared.stage
+        batches = self._batcher.take(
+            now, partial(stage.expected_seq, step), early=self._early, patience=self._patience(now)
+        )
+        # All that is held waits for an entry before it, so only reading on can help.
+        self._stuck = self._early and not batches
+        with self._shared.model_slots:
+            stage.take_in([[arrival.entry for arrival in batch] for batch in batches], step)
+
+    def held(self) -> Iterator[Position]:
+        return (arrival.position for arrival in self._batcher.held())

@@ -1,0 +1,50 @@
+"""Wires each stage's logic to the work that a partition does."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from wespoke.cluster.store import ClusterStore
+from wespoke.conversation.stage import ConversationStage
+from wespoke.identity.stage import IdentityStage
+from wespoke.memory.stage import MemoryStage
+from wespoke.models import Models
+from wespoke.worker.conversation import ConversationWork, Shared
+from wespoke.worker.intake import Envelope, IntakeWork
+from wespoke.worker.work import StageWork, Work
+from wespoke_connectors.formats.records import RecordDecoder
+from wespoke_connectors.tables import StoreRefused
+from wespoke_schemas.topics import Topic
+
+
+def stage_work(
+    store: ClusterStore, draining: bool, stopping: threading.Event
+) -> dict[str, Callable[[], Work]]:
+    """For each stage, how to make the work of one partition. Refuses settings that do not fit the store."""
+    settings, cluster = store.settings, store.cluster
+    store.deployment.check_model(settings)
+    keyring = store.deployment.keyring(settings)
+    entries = cluster.name(Topic.ENTRIES)
+    formats = {entries: "wespoke", **settings.input.topics}
+    described = cluster.describe(formats)
+    if missing := formats.keys() - described.keys():
+        raise StoreRefused(f"input.topics names topics that do not exist: {', '.join(sorted(missing))}")
+    decoders = {topic: RecordDecoder(settings.input, name) for topic, name in formats.items()}
+    models, envelope = Models(settings), Envelope(keyring)
+    models.load()
+    shared = Shared(
+        stage=ConversationStage(settings, keyring, models),
+        cadence=settings.cadence,
+        cluster=cluster,
+        partitions=described[entries].partitions,
+        decoder=decoders[entries],
+        envelope=envelope,
+        draining=draining,
+        stopping=stopping,
+    )
+    return {
+        "intake": lambda: IntakeWork(decoders, envelope),
+        "conversation": lambda: ConversationWork(shared, time.monotonic()),
+        "identity": lambda: StageWork(IdentityStage(keyring)),
+        "memory": lambda: StageWork(MemoryStage(settings)),
+    }

@@ -1,0 +1,82 @@
+"""The worker process: starts every stage, and stops on a signal, on a failure or when drained."""
+
+import asyncio
+import itertools
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from wespoke.cluster.lag import lags, stage_inputs
+from wespoke.cluster.store import ClusterStore
+from wespoke.settings import Settings
+from wespoke.worker.agent import StageAgent
+from wespoke.worker.stages import stage_work
+from wespoke_connectors.outage import Outage
+
+CHECK_SECONDS = 0.25
+STOP_SECONDS = 25
+"""Under the 30 s that Kubernetes and Docker Compose can be told to allow. Nothing is lost if it runs out."""
+
+log = logging.getLogger(__name__)
+
+
+async def run_worker(settings: Settings, *, drain: bool) -> None:
+    """With `drain`, returns once every stage has caught up and committed."""
+    stopping = threading.Event()
+    failures: list[BaseException] = []
+
+    def fail(failure: BaseException) -> None:
+        failures.append(failure)
+        stopping.set()
+
+    with closing(ClusterStore(settings, create=True)) as store, _own_folder(Path(settings.data)) as folder:
+        work = stage_work(store, drain, stopping)
+        agents = [
+            StageAgent(stage, topics, work[stage], store.cluster, folder, fail)
+            for stage, topics in stage_inputs(store.cluster, settings).items()
+        ]
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        try:
+            await asyncio.gather(*(agent.start() for agent in agents))
+            log.info("Working on %s: %s", settings.kafka, ", ".join(agent.stage for agent in agents))
+            while not stopping.is_set() and not (drain and await asyncio.to_thread(_drained, store)):
+                for agent in agents:
+                    agent.check()
+                await asyncio.sleep(CHECK_SECONDS)
+        finally:
+            stopping.set()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.gather(*(agent.stop() for agent in agents)), STOP_SECONDS)
+    if failures:
+        raise failures[0]
+
+
+def _drained(store: ClusterStore) -> bool:
+    try:
+        return not any(lag.records for lag in lags(store.cluster, store.settings))
+    except Outage:
+        return False
+
+
+@contextmanager
+def _own_folder(data: Path) -> Iterator[Path]:
+    """The first state folder that no other worker is using, so that workers may share --data."""
+    for number in itertools.count():
+        folder = data / f"worker-{number}"
+        folder.mkdir(exist_ok=True)
+        lock = FileLock(folder / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            continue
+        try:
+            yield folder
+        finally:
+            lock.release()
+        return
