@@ -1,7 +1,7 @@
 """The way in for commands and libraries: one interface to the embedded store and to a Kafka cluster."""
 
 from collections.abc import Iterable
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from wespoke.deployment import Deployment
 from wespoke.settings import Settings
@@ -10,12 +10,20 @@ from wespoke_schemas.commands import Command
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import Topic
 
+if TYPE_CHECKING:
+    from wespoke.recall.index import StoreIndex
+
 
 class Store(Protocol):
     settings: Settings
     tables: Tables
     """The compacted topics. With Kafka, as of the latest `catch_up`."""
     deployment: Deployment
+
+    @property
+    def index(self) -> "StoreIndex":
+        """The search index of `tables`' memories."""
+        ...
 
     def catch_up(self, *topics: Topic) -> None:
         """Returns once `tables` holds all that was committed to these topics before the call."""

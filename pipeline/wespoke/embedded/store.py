@@ -75,7 +75,7 @@ class EmbeddedStore:
 
     def close(self) -> None:
         if "driver" in vars(self):
-            self.driver.llm.close()
+            self.driver.models.close()
         if "index" in vars(self):
             self.index.close()
         self.tables.close()

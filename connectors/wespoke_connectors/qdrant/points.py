@@ -1,0 +1,70 @@
+"""How a memory becomes a point, on Edge and on a server alike. A point holds no text and no handle."""
+
+from collections.abc import Sequence
+from functools import cache
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import json
+from qdrant_edge import Bm25, Bm25Config, SparseVector
+
+from wespoke_connectors.tables import Row
+from wespoke_schemas.memory import Memory
+
+DENSE = "meaning"
+SPARSE = "words"
+KEYWORD_FIELDS = ("episode", "space", "kind")
+TIME_FIELD = "at"
+MOST_TERMS = 32
+
+_memory = json.Decoder(Memory)
+
+
+class Point(NamedTuple):
+    id: str
+    dense: list[float]
+    sparse: SparseVector
+    payload: dict[str, str | int]
+
+
+class Changes(NamedTuple):
+    points: list[Point]
+    deleted: list[str]
+    """Ids of points."""
+
+    def fitting(self, dimensions: int) -> list[Point]:
+        """A vector of another length is a former model's, and a later record replaces it."""
+        return [point for point in self.points if len(point.dense) == dimensions]
+
+
+@cache
+def _bm25() -> Bm25:
+    # A turn is short, and a long one is no worse an answer, so length counts for little.
+    return Bm25(Bm25Config(language="english", ascii_folding=True, avg_len=16, b=0.3))
+
+
+def terms_of(text: str) -> list[int]:
+    """Hashes of the stems of a query's words, without the commonest words."""
+    return _bm25().embed_query(text).indices[:MOST_TERMS]
+
+
+def changes_of(rows: Sequence[Row]) -> Changes:
+    """What the rows come to: the last record of each key wins."""
+    changes, bm25 = Changes([], []), _bm25()
+    for key, value in dict(rows).items():
+        point_id = blake2b(key.encode(), digest_size=16).hexdigest()
+        if value is None:
+            changes.deleted.append(point_id)
+            continue
+        memory = _memory.decode(value)
+        dense = np.frombuffer(memory.vector, np.int8).astype(np.float32).tolist()
+        payload: dict[str, str | int] = {
+            "key": key,
+            "episode": memory.episode,
+            "space": memory.space,
+            "kind": memory.kind,
+            TIME_FIELD: int(memory.at.timestamp()),
+        }
+        changes.points.append(Point(point_id, dense, bm25.embed_document(memory.text), payload))
+    return changes
