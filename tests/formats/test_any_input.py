@@ -33,7 +33,7 @@ ODD = [
 SYNTAX = st.sampled_from([*'{}[]",:;\t\n\r\\ \0', "\ud800", "=", "&", "\ufeff"])
 TABLE = b'conversation_id,timestamp,role,text,phone\nc7,2026-06-02,user,"a, b",+14155550132\n' * 2
 FILES = [TABLE, *(as_lines(payloads()[:3]) for _, payloads in SOURCES.values())]
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
+thorough = settings(max_examples=300)
 
 
 def check(entry):
@@ -76,7 +76,7 @@ def test_any_field_of_any_event_can_be_wrong(source):
     assert outcomes == {"kept", "refused"}
 
 
-@seeded
+@thorough
 @given(
     st.sampled_from(FILES), st.lists(st.tuples(st.integers(0, 900), st.integers(0, 9), SYNTAX), max_size=6)
 )
@@ -89,7 +89,7 @@ def test_any_damage_to_a_file(content, edits):
             check(result)
 
 
-@seeded
+@thorough
 @given(st.text("0123456789 +-/.:,TZeEJunAMPGx()٣²", max_size=30))
 def test_any_time_or_number(text):
     row = SOURCES["native"][1]()[0]

@@ -1,0 +1,60 @@
+"""One conversation, written in each format and ingested twice, gives the same profile."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tests.formats.vendors import NOW, SOURCES, START, as_lines
+from wespoke.cli.main import main
+
+PARTS = ("facts", "preferences", "open_items", "entities", "do_not")
+
+
+@pytest.fixture(scope="module")
+def exports(tmp_path_factory):
+    """What is remembered from each source, which has a space of its own in one store."""
+    data = str(tmp_path_factory.mktemp("store"))
+
+    def run(*arguments, stdin=None):
+        result = CliRunner().invoke(main, [*arguments, "--data", data], input=stdin, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    for source, (_, payloads) in SOURCES.items():
+        # The default time stands in for the time of receipt, which live voice goes by.
+        defaults = ("--default", "space", source, "--default", "timestamp", START.isoformat())
+        run("ingest", "-", *defaults, stdin=as_lines(payloads() * 2))
+    records = [json.loads(line) for line in run("export", "--at", NOW.isoformat()).splitlines()]
+    return {source: [one for one in records if one["profile"]["space"] == source] for source in SOURCES}
+
+
+def memory(record):
+    """The profile less what differs by its nature: ids, handles, channel and the time to the second."""
+    profile = record["profile"]
+    items = {
+        (
+            part,
+            item["key"],
+            item["value"],
+            round(item["confidence"], 2),
+            item.get("due_at"),
+            len(item["evidence"]),
+        )
+        for part in PARTS
+        for item in profile[part]
+    }
+    outcomes = [interaction["outcome"] for interaction in profile["recent_interactions"]]
+    return items, profile["topics"], profile["interaction_count"], outcomes
+
+
+def test_the_conversation_is_worth_remembering(exports):
+    (record,) = exports["native"]
+    items, _, interactions, _ = memory(record)
+    assert len(items) >= 3
+    assert interactions == 1
+
+
+@pytest.mark.parametrize("source", [source for source in SOURCES if source != "native"])
+def test_the_same_profile(exports, source):
+    assert [memory(record) for record in exports[source]] == [memory(exports["native"][0])]
