@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from wespoke.masking.masker import Masker
     from wespoke_connectors.embedding.base import Embedder, Vectors
     from wespoke_connectors.embedding.onnx import OnnxEmbedder
+    from wespoke_connectors.llm.chat import ChatClient
 
 
 class Models:
@@ -19,7 +20,7 @@ class Models:
 
     def load(self) -> None:
         """Loads everything now, so that a missing model stops the start and threads share one copy."""
-        _ = self.masker, self.embedder, self.extractor
+        _ = self.masker, self.embedder, self.extractor, self.llm
 
     @cached_property
     def masker(self) -> "Masker":
@@ -55,7 +56,19 @@ class Models:
     def extractor(self) -> Extractor:
         from wespoke.extraction.local.extractor import LocalExtractor
 
-        return LocalExtractor(self._default_embedder)
+        return LocalExtractor(self._default_embedder, self._settings.tagger.folder)
+
+    @cached_property
+    def llm(self) -> "ChatClient | None":
+        if not self._settings.llm.model:
+            return None
+        from wespoke_connectors.llm.chat import ChatClient
+
+        return ChatClient(self._settings.llm)
+
+    def close(self) -> None:
+        if client := vars(self).get("llm"):
+            client.close()
 
     def extract(self, batches: Sequence[Batch]) -> list[Extraction]:
         return self.extractor.extract(batches)

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct, field
 
 from wespoke.conversation.settings import CadenceSettings
+from wespoke.extraction.local.settings import TaggerSettings
 from wespoke.identity.settings import ScopeSettings
 from wespoke.masking.settings import MaskingSettings
 from wespoke.memory.settings import MemorySettings
@@ -39,6 +40,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cadence: CadenceSettings = field(default_factory=CadenceSettings)
     masking: MaskingSettings = field(default_factory=MaskingSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
+    tagger: TaggerSettings = field(default_factory=TaggerSettings)
     llm: LlmSettings = field(default_factory=LlmSettings)
     memory: MemorySettings = field(default_factory=MemorySettings)
     scope: ScopeSettings = field(default_factory=ScopeSettings)

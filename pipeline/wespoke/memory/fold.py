@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from wespoke.memory.matching import Slot, ended_by, slot_of
+from wespoke.memory.matching import Slot, ended_by, fullest_value, outdated_by, slot_of
 from wespoke.memory.settings import MemorySettings
 from wespoke_schemas.claim import Claim, ItemKind
 from wespoke_schemas.profile import Evidence, Item, PastItem
@@ -69,9 +69,16 @@ class _Memory:
     def apply(self, said: Said) -> None:
         claim, current = said.claim, self.current[said.claim.kind]
         if claim.ends:
-            for slot in ended_by(claim, current):
-                self._retire(claim.kind, slot, claim.observed_at, "ended")
+            exact = current.get(slot_of(claim))
+            for item in [exact.item] if exact else ended_by(claim, self._newest):
+                self._retire(item.kind, slot_of(item), claim.observed_at, "ended")
             return
+
+        if (value := fullest_value(claim, self._newest)) != claim.value:
+            claim = replace(claim, value=value)
+            said = said._replace(claim=claim)
+        for item in outdated_by(claim, self._newest):
+            self._retire(item.kind, slot_of(item), claim.observed_at, "replaced")
 
         slot = slot_of(claim)
         rivals = list(self.by_key[slot[:2]]) if claim.single else [slot] * (slot in current)
@@ -88,6 +95,9 @@ class _Memory:
         else:
             current[slot] = Held(self._item(claim, slot), [said], {said.conversation_id})
             self.by_key[slot[:2]][slot] = None
+
+    def _newest(self, kind: ItemKind) -> Iterable[Item]:
+        return (held.item for held in reversed(self.current[kind].values()))
 
     def _retire(self, kind: ItemKind, slot: Slot, at: datetime, how: Literal["replaced", "ended"]) -> None:
         del self.by_key[slot[:2]][slot]

@@ -1,53 +1,110 @@
-"""Which claims speak of the same item."""
+"""Which claims speak of the same item, and which items a claim puts an end to."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
-from wespoke_schemas.claim import Claim
+from wespoke.memory.terms import stems, subject, terms
+from wespoke_schemas.claim import Claim, ItemKind
+from wespoke_schemas.profile import Item
 
 Slot = tuple[str, str, str]
 """Kind, key and normalised value. Claims with the same slot are one item."""
 
-_WORD = re.compile(r"\w+")
-_EMPTY_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "about",
-        "at",
-        "for",
-        "in",
-        "is",
-        "it",
-        "my",
-        "of",
-        "on",
-        "the",
-        "their",
-        "to",
-        "with",
-        "your",
-    ]
-)
+Items = Callable[[ItemKind], Iterable[Item]]
+"""Gives the current items of a kind, newest first."""
+
+# Loose matches are sought among this many of a kind's newest items, which keeps a fold linear.
+_NEWEST = 64
+# A shorter value under these keys is another value: "Unlimited" is not "Unlimited Max".
+_EXACT_KEYS = frozenset(("plan", "role", "age", "general", "time_of_day", "day_of_week"))
+_CHANNELS = "call text email post"
+_SIDE_BY_SIDE = {"address": "location", "location": "address"}
 
 
-def _words(text: str) -> list[str]:
-    words = _WORD.findall(text.casefold())
-    return [word.removesuffix("s") for word in words if word not in _EMPTY_WORDS] or words
+def slot_of(claim: Claim | Item) -> Slot:
+    return claim.kind, claim.key, " ".join(stems(claim.value)) or claim.value
 
 
-def slot_of(claim: Claim) -> Slot:
-    return claim.kind, claim.key, " ".join(_words(claim.value)) or claim.value
+def _newest(items: Items, kind: ItemKind) -> Iterator[Item]:
+    return islice(items(kind), _NEWEST)
 
 
-def ended_by(ending: Claim, current: Collection[Slot]) -> list[Slot]:
-    """The current items of the ending claim's kind that it ends, given in the order in which they began."""
-    if slot_of(ending) in current:
-        return [slot_of(ending)]
-    said = set(_words(ending.value))
-    if ending.kind != "open_item":
-        return [slot for slot in current if said and said <= set(slot[2].split())]
-    overlaps = {slot: len(said & {*slot[2].split(), slot[1]}) + (slot[1] == ending.key) for slot in current}
-    best = max(overlaps.values(), default=0)
-    return [slot for slot, overlap in overlaps.items() if best and overlap == best][-1:]
+def fullest_value(claim: Claim, items: Items) -> str:
+    """The claim's value, or a current one that says the same and more: "Ann Lee" for "Ann"."""
+    if claim.kind == "fact" and claim.key not in _EXACT_KEYS and (said := set(stems(claim.value))):
+        for item in _newest(items, "fact"):
+            if item.key == claim.key and not item.expires_at and said < set(stems(item.value)):
+                return item.value
+    return claim.value
+
+
+def outdated_by(claim: Claim, items: Items) -> list[Item]:
+    """Items in other slots that a new value restates more fully, or contradicts."""
+    said, about = set(stems(claim.value)), subject(claim.value)
+    if claim.source == "inferred" or claim.expires_at or not about:
+        return []
+    if claim.kind in ("fact", "entity"):
+        alike = (item for item in _newest(items, claim.kind) if item.key == claim.key)
+        return [item for item in alike if set() < set(stems(item.value)) < said]
+    if claim.kind not in ("preference", "do_not"):
+        return []
+    against = claim.kind == "do_not" or claim.polarity == "dislike"
+    wishes = (*_newest(items, "preference"), *_newest(items, "do_not"))
+    opposed = [item for item in wishes if against != (item.kind == "do_not" or item.polarity == "dislike")]
+    # "No paper bills" ends a liking for them, but "no calls at work" leaves a liking for calls.
+    return [item for item in opposed if about == subject(item.value) and slot_of(item) != slot_of(claim)]
+
+
+def ended_by(ending: Claim, items: Items) -> list[Item]:
+    """What an ending claim ends when no item has its exact slot. With no value, it ends its whole key."""
+    if not ending.value:
+        return [item for item in _newest(items, ending.kind) if item.key == ending.key]
+    if ending.kind == "open_item":
+        return _closed_by(ending, list(_newest(items, "open_item")))
+    about = subject(ending.value) or terms(ending.value)
+    if ending.kind in ("preference", "do_not"):
+        wishes = (*_newest(items, "preference"), *_newest(items, "do_not"))
+        against = ending.kind == "do_not" or ending.polarity == "dislike"
+        side = [item for item in wishes if against == (item.kind == "do_not" or item.polarity == "dislike")]
+        return _closest(about, side, least=0.5)
+    alike = list(_newest(items, ending.kind))
+    if ending.kind != "fact":
+        return [item for item in alike if about and about <= terms(item.value)]
+    keys = (ending.key, _SIDE_BY_SIDE.get(ending.key))
+    same_key = _closest(about, [item for item in alike if item.key in keys], least=0.6)
+    return same_key or _closest(about, [item for item in alike if item.key != "name"], least=1)
+
+
+def _closest(about: frozenset[str], items: list[Item], least: float) -> list[Item]:
+    """The items whose words are most nearly those given, if one holds enough of the other."""
+    scored = []
+    for item in items:
+        theirs = subject(item.value) or terms(item.value)
+        if (shared := len(about & theirs)) and shared >= least * min(len(about), len(theirs)):
+            scored.append((shared / len(about | theirs), item))
+    best = max((score for score, _ in scored), default=0)
+    return [item for score, item in scored if score == best]
+
+
+def _closed_by(ending: Claim, open_items: list[Item]) -> list[Item]:
+    """The open item that shares most with the report of something done, and any repeats of it."""
+    said, about = terms(ending.value), subject(ending.value)
+    named = about - terms(_CHANNELS)
+
+    def closeness(item: Item) -> float:
+        theirs = terms(item.value) | terms(item.key.replace("customer_task", ""))
+        if named & theirs:
+            return len(named & theirs) + 0.1 * len(said & theirs) - 0.01 * len(theirs)
+        # "Your call" names no subject, and "call back" has none to compare.
+        vague = not named or not subject(item.value) - terms(_CHANNELS)
+        return 0.1 * len(said & theirs) * vague
+
+    best = max(open_items, key=closeness, default=None)
+    if best is None or closeness(best) <= 0:
+        return []
+    return [best, *(i for i in open_items if i is not best and named and _repeats(i, best, named))]
+
+
+def _repeats(item: Item, best: Item, named: frozenset[str]) -> bool:
+    ours, theirs = subject(item.value), subject(best.value)
+    return bool(named & ours) and (ours <= theirs or theirs <= ours or named <= ours)

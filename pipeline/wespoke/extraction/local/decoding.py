@@ -1,0 +1,63 @@
+"""From the tagger's scores to spans, gists and acts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wespoke.extraction.local.tags import Span, Tags
+from wespoke.extraction.local.windows import Pieces
+
+Scores = NDArray[np.float32]
+
+MODIFIERS = ("", "-", "~", "?")
+INSIDE, BEGINS, GIST, FIRST_MODIFIER = 0, 1, 2, 3
+FIRST_LABEL = FIRST_MODIFIER + len(MODIFIERS)
+"""Columns of a piece's scores. Each is a probability; modifiers and labels each sum to one."""
+
+_IN_SPAN = 0.4
+_IN_GIST = 0.4
+_ACT = 0.5
+
+
+class Scheme(NamedTuple):
+    """The names of a model's outputs, in order. They are stored with its weights."""
+
+    labels: Sequence[str]
+    acts: Sequence[str]
+
+
+def decode(scheme: Scheme, pieces: Pieces, scores: Scores, act_scores: Scores) -> Tags:
+    """Read one row of scores for each piece, and one score for each act. Spans hold whole words."""
+    acts = frozenset([scheme.acts[index] for index in np.flatnonzero(act_scores > _ACT).tolist()])
+    words = [index for index, starts in enumerate(pieces.starts_word) if starts]
+    bounds = [*words, len(pieces.ids)]
+    rows = scores[words]
+    inside, begins, gist = rows[:, :FIRST_MODIFIER].T.tolist()
+
+    def characters(first: int, last: int) -> tuple[int, int]:
+        return pieces.offsets[bounds[first]][0], pieces.offsets[bounds[last] - 1][1]
+
+    spans = []
+    for first, last in _runs(inside, _IN_SPAN, begins):
+        weights = rows[first:last, INSIDE]
+        mean = weights @ rows[first:last] / weights.sum()
+        label = scheme.labels[mean[FIRST_LABEL:].argmax()]
+        modifier = MODIFIERS[mean[FIRST_MODIFIER:FIRST_LABEL].argmax()]
+        spans.append(Span(*characters(first, last), label, modifier, round(float(mean[INSIDE]), 3)))
+    gists = tuple(characters(first, last) for first, last in _runs(gist, _IN_GIST))
+    return Tags(acts, tuple(spans), gists)
+
+
+def _runs(scores: list[float], least: float, begins: list[float] | None = None) -> list[tuple[int, int]]:
+    """Stretches of words that score enough, cut where a new one begins."""
+    runs: list[tuple[int, int]] = []
+    for word, score in enumerate(scores):
+        if score < least:
+            continue
+        if runs and runs[-1][1] == word and not (begins and begins[word] > 0.5):
+            runs[-1] = (runs[-1][0], word + 1)
+        else:
+            runs.append((word, word + 1))
+    return runs

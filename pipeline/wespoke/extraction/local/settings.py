@@ -1,0 +1,8 @@
+"""The [tagger] table of the settings."""
+
+from msgspec import Struct
+
+
+class TaggerSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    folder: str | None = None
+    """A model that `make train` wrote. Unset, the shipped one is used."""

@@ -1,0 +1,1 @@
+"""Training of the local extractor's tagger. Not part of the installed package."""

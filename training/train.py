@@ -1,0 +1,80 @@
+"""Train the tagger on labelled files and write a model folder. `make train` runs this."""
+
+import argparse
+import sys
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from tokenizers import Tokenizer
+from transformers import AutoTokenizer
+
+from training import corpus
+from training.examples import examples_of
+from training.export import export
+from training.fitting import Recipe, fit
+from training.network import Network
+from training.scoring import f1_scores
+from wespoke.extraction.local.tagger import GRAPH, TOKENIZER, Tagger
+from wespoke.extraction.local.windows import Said, Windower
+
+BASE = "sentence-transformers/all-MiniLM-L6-v2"
+Conversations = list[list[corpus.Turn]]
+
+
+def read_all(paths: Sequence[Path]) -> Conversations:
+    """Read files, and the .txt files of folders. Exits with every error if a line is wrong."""
+    files = [file for path in paths for file in (sorted(path.glob("*.txt")) if path.is_dir() else [path])]
+    results = [corpus.read(file) for file in files]
+    if errors := [error for _, found in results for error in found]:
+        sys.exit("\n".join(errors))
+    return [turns for found, _ in results for turns in found] or sys.exit("the files hold no turns")
+
+
+def split(conversations: Conversations, percent: int) -> tuple[Conversations, Conversations]:
+    """Those to train on, and those held out. Adding files moves no conversation across."""
+    sides: tuple[Conversations, Conversations] = ([], [])
+    for turns in conversations:
+        sides[zlib.crc32("".join(turn.text for turn in turns).encode()) % 100 < percent].append(turns)
+    return sides
+
+
+def tokenizer_of(base: str) -> Tokenizer:
+    return AutoTokenizer.from_pretrained(base).backend_tokenizer
+
+
+def save(network: Network, tokenizer: Tokenizer, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    export(network.cpu(), folder / GRAPH)
+    tokenizer.save(str(folder / TOKENIZER), pretty=False)
+
+
+def report(folder: Path, conversations: Conversations) -> None:
+    """Score the exported model, which is the one that will run."""
+    tagger, examples = Tagger(folder), examples_of(conversations)
+    said = ([Said(turn.speaker == "C", turn.text) for turn in (*before, last)] for last, before in examples)
+    scores = f1_scores(examples, (tagger.tag(turns[-1], turns[:-1]) for turns in said))
+    print(f"F1 on {len(examples)} held-out turns:", ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="+", type=Path, help="labelled files, or folders of them")
+    parser.add_argument("--out", type=Path, required=True, help="the model folder to write")
+    parser.add_argument("--base", default=BASE, help="a BERT-like encoder: its name, or a folder")
+    parser.add_argument("--epochs", type=int, default=Recipe.epochs)
+    parser.add_argument("--hold-out", type=int, default=5, help="percent of conversations to score on")
+    arguments = parser.parse_args()
+    kept, held_out = split(read_all(arguments.data), arguments.hold_out)
+    recipe = Recipe(epochs=arguments.epochs)
+    torch.manual_seed(recipe.seed)
+    network, tokenizer = Network(arguments.base), tokenizer_of(arguments.base)
+    fit(network, Windower(tokenizer), examples_of(kept), recipe)
+    save(network, tokenizer, arguments.out)
+    if held_out:
+        report(arguments.out, held_out)
+
+
+if __name__ == "__main__":
+    main()
