@@ -24,11 +24,17 @@ def stage_inputs(cluster: Cluster, settings: Settings) -> dict[str, list[str]]:
         "conversation": [Topic.ENTRIES, Topic.REKEYED, Topic.CONVERSATION_COMMANDS],
         "identity": [Topic.IDENTITY_COMMANDS],
         "memory": [Topic.OBSERVATIONS],
+        "llm": [Topic.LLM_COMMANDS] if settings.llm.model or _has_used_llm(cluster) else [],
         "index": [Topic.MEMORIES] if settings.qdrant.url else [],
     }
     inputs = {stage: [cluster.name(topic) for topic in topics] for stage, topics in own.items()}
     inputs["intake"] = [topic for topic in settings.input.topics if topic != cluster.name(Topic.ENTRIES)]
     return {stage: topics for stage, topics in inputs.items() if topics}
+
+
+def _has_used_llm(cluster: Cluster) -> bool:
+    """The stage outlives its settings: its state may still hold turns, and erasures must reach them."""
+    return any(cluster.end_offsets(cluster.partitions([cluster.name(Topic.LLM_COMMANDS)])).values())
 
 
 def lags(cluster: Cluster, settings: Settings) -> list[Lag]:

@@ -28,7 +28,7 @@ class Driver:
         self._settings, self._tables = settings, tables
         self.models = models
         self._conversation = ConversationStage(settings, keyring, self.models)
-        self.llm = LlmStage(settings)
+        self.llm = LlmStage(settings, self.models.llm)
         # Memory comes late, so that it folds each individual once a step. The LLM comes after it, so that
         # no call starts before the caller's items, or an erasure, have reached that stage.
         self._stages: list[Stage] = [
@@ -56,9 +56,8 @@ class Driver:
                     raise Outage(
                         f"{outage} The entries are stored, and the next `ingest` extracts from them."
                     )
-                self.llm.call_finished.clear()
                 self.step([])
-                self.llm.call_finished.wait(LLM_POLL_SECONDS)
+                self.llm.stirred.wait(LLM_POLL_SECONDS)
         finally:
             self.llm.hurried = False
 

@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 from wespoke.cluster.store import ClusterStore
 from wespoke.conversation.stage import ConversationStage
+from wespoke.extraction.llm.stage import LlmStage
 from wespoke.identity.stage import IdentityStage
 from wespoke.memory.stage import MemoryStage
 from wespoke.models import Models
 from wespoke.worker.conversation import ConversationWork, Shared
 from wespoke.worker.intake import Envelope, IntakeWork
+from wespoke.worker.llm import LlmWork
 from wespoke.worker.work import StageWork, Work
 from wespoke_connectors.formats.records import RecordDecoder
 from wespoke_connectors.tables import StoreRefused
@@ -46,5 +48,6 @@ def stage_work(
         "intake": lambda: IntakeWork(decoders, envelope),
         "conversation": lambda: ConversationWork(shared, time.monotonic()),
         "identity": lambda: StageWork(IdentityStage(keyring)),
+        "llm": lambda: LlmWork(LlmStage(settings, models.llm), draining),
         "memory": lambda: StageWork(MemoryStage(settings)),
     }

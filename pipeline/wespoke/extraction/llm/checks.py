@@ -31,7 +31,7 @@ _WITNESSES = {
     "resource": ("customer", "agent"),
     "entity": ("customer", "agent", "tool"),
 }
-_ONE_VALUE = frozenset(("name", "address", "city", "employer", "role", "age", "contact_method"))
+_ONE_VALUE = frozenset(("name", "address", "location", "employer", "role", "age", "contact_method"))
 _MANY_VALUES = frozenset(("family", "pet", "allergy", "health", "accessibility", "device", "diet"))
 _MASKED = re.compile(r"<[A-Z][A-Z0-9_]*>")
 _SENTENCE = re.compile(r".+?(?:[.!?](?= )|$)")
@@ -48,9 +48,11 @@ def checked_claims(reply: Reply, excerpt: Excerpt) -> list[Claim]:
 
 def _checked(finding: Finding, excerpt: Excerpt) -> tuple[int, Claim] | None:
     kind, polarity = _KINDS[finding.kind]
-    key, value = "_".join(words(finding.key)), " ".join(finding.value.split()).rstrip(".")
+    name = " ".join(finding.key.replace("_", " ").split())
+    key = name if kind == "resource" else re.sub(r"\W+", "_", name.lower()).strip("_")
+    value = " ".join(finding.value.split()).rstrip(".")
     longest = 20 if kind in ("open_item", "do_not") else 12
-    if not (0 < len(key) <= 48 and 0 < len(value) <= 160 and value.count(" ") < longest):
+    if not (0 < len(key) <= 48 and stems(value) and len(value) <= 160 and value.count(" ") < longest):
         return None
     if _MASKED.search(value) or (kind == "resource" and not excerpt.shared):
         return None

@@ -28,8 +28,8 @@ claims: what is worth knowing in a later call, from NEW turns only. When unsure,
 quote: exact words from one NEW turn. For a bare answer or an accepted offer, quote C's reply.
 kind: fact (about C), like, dislike, do_not (C's standing request to us; value without "not"), \
 open_item (a promise or task not yet done), entity (an order, ticket, product or the like).
-key: English snake_case, such as name, address, city, language, role, employer, family, device, plan, \
-accessibility, allergy, contact_method, preferred_time, order, refund.
+key: English snake_case, such as name, address, location, language, role, employer, family, device, plan, \
+accessibility, allergy, contact_method, time_of_day, order, refund, customer_task.
 value: at most 10 words, in the conversation's own words, numbers as digits.
 effect: add; replace (the key holds one value); guess (a preference inferred from a choice); \
 end (no longer true, lifted or now done; copy key and value if it is KNOWN).
@@ -57,10 +57,11 @@ class Excerpt(NamedTuple):
 def worth_showing(known: Sequence[KnownItem], turns: Sequence[HeardTurn]) -> list[KnownItem]:
     """The few items that these turns may close or replace: the open ones, and those that they mention."""
     said = stems(" ".join(heard.turn.text for heard in turns))
-    mentioned = [item for item in known if not said.isdisjoint(stems(f"{item.key} {item.value}"))]
-    open_items = dict.fromkeys(item for item in (*mentioned, *known) if item.kind == "open_item")
-    others = dict.fromkeys(item for item in mentioned if item.kind not in ("open_item", "entity"))
-    return [*list(open_items)[:MOST_OPEN_ITEMS], *list(others)[:MOST_OTHER_ITEMS]]
+    overlap = {item: len(said & stems(f"{item.key} {item.value}")) for item in known}
+    ranked = sorted(overlap, key=lambda item: -overlap[item])
+    open_items = [item for item in ranked if item.kind == "open_item"]
+    others = [item for item in ranked if overlap[item] and item.kind not in ("open_item", "entity")]
+    return open_items[:MOST_OPEN_ITEMS] + others[:MOST_OTHER_ITEMS]
 
 
 def prompt(excerpt: Excerpt) -> Prompt:
@@ -93,4 +94,4 @@ def _line(turn: Turn) -> str:
 
 def _quoted(value: object) -> str:
     # Self-hosted servers read a chat template's markers, such as <|im_start|>, even inside a message.
-    return json.encode(value).decode().replace("<|", "< |")
+    return " ".join(json.encode(value).decode().replace("<|", "< |").splitlines())

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import json
 
@@ -26,12 +26,14 @@ from wespoke_schemas.commands import Extracted, Heard, Known, LlmCommand
 from wespoke_schemas.episode import Story
 from wespoke_schemas.topics import Topic
 
+if TYPE_CHECKING:
+    from wespoke_connectors.llm.chat import ChatClient
+
 KNOWN_WAIT = timedelta(seconds=3)
 """How long a closed batch waits for the caller's items. An anonymous caller's never come."""
 CALLS_A_SLOT = 4
 """Calls queued for each one that may be under way, so that none of those is idle between steps."""
 IDLE_A_STEP = 500
-ABANDONED_AFTER = timedelta(hours=1)
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,6 @@ class _Call(NamedTuple):
     batch: list[Waiting]
     excerpt: Excerpt
     future: Future[Completion[Reply]]
-    started: datetime
 
 
 class LlmStage:
@@ -54,40 +55,30 @@ class LlmStage:
     state = Topic.LLM
     decoder = json.Decoder(LlmCommand)
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings.llm
+    def __init__(self, settings: Settings, client: "ChatClient | None") -> None:
+        """One for each partition. They may share a client, which bounds their calls together."""
+        self._settings, self._client = settings.llm, client
         self._idle = timedelta(minutes=settings.cadence.idle_minutes)
         self._window = CALLS_A_SLOT * settings.llm.concurrency
-        self._client = None
-        if settings.llm.model:
-            from wespoke_connectors.llm.chat import ChatClient
-
-            self._client = ChatClient(settings.llm)
         self._calls: dict[str, _Call] = {}
-        self._lock = threading.Lock()
         self._failures_in_a_row = 0
         self._failure: Unavailable | None = None
         self.hurried = False
         """Closes every batch now, for a run that is about to end."""
-        self.call_finished = threading.Event()
+        self.stirred = threading.Event()
+        """Set when another step would get further."""
         self.counts = Counter[str]()
 
     def apply(self, commands: Sequence[LlmCommand], step: Step) -> None:
-        with self._lock:
-            for command in commands:
-                self._take(command, step)
-            for key in self._queued(step, None if self.hurried else step.now):
-                if backlog := Backlog.load(key, step):
-                    self._work_on(backlog, step)
-            for _, row in islice(step.rows("idle/", queue_position("idle", step.now)), IDLE_A_STEP):
-                if backlog := Backlog.load(json.decode(row), step):
-                    backlog.delete(step)
-            # Their partition has gone to another worker.
-            for key in [
-                key for key, call in self._calls.items() if call.started < step.now - ABANDONED_AFTER
-            ]:
-                if self._calls[key].future.done():
-                    del self._calls[key]
+        self.stirred.clear()
+        for command in commands:
+            self._take(command, step)
+        for key in self._queued(step, None if self.hurried else step.now):
+            if backlog := Backlog.load(key, step):
+                self._work_on(backlog, step)
+        for _, row in islice(step.rows("idle/", queue_position("idle", step.now)), IDLE_A_STEP):
+            if backlog := Backlog.load(json.decode(row), step):
+                backlog.delete(step)
 
     def waiting(self, step: Step) -> bool:
         """Whether any turn still awaits its result."""
@@ -97,10 +88,6 @@ class LlmStage:
         """The endpoint's failure, if it has failed for so long that a command should stop waiting."""
         hopeless = self._failures_in_a_row >= min(self._window, 2 * len(self._queued(step, None)))
         return self._failure if self._failure and (hopeless or not self._failure.passing) else None
-
-    def close(self) -> None:
-        if self._client:
-            self._client.close()
 
     def _queued(self, step: Step, until: datetime | None) -> list[str]:
         rows = step.rows("due/", f"{queue_position('due', until)}0" if until else None)
@@ -151,8 +138,8 @@ class LlmStage:
         elif backlog.not_before is None or backlog.not_before <= step.now:
             excerpt = backlog.excerpt(batch)
             future = self._client.submit(prompt(excerpt), Reply)
-            future.add_done_callback(lambda _: self.call_finished.set())
-            self._calls[backlog.key] = _Call(batch, excerpt, future, step.now)
+            future.add_done_callback(lambda _: self.stirred.set())
+            self._calls[backlog.key] = _Call(batch, excerpt, future)
 
     def _conclude(self, backlog: Backlog, call: _Call, step: Step) -> None:
         try:
@@ -202,5 +189,4 @@ class LlmStage:
             )
         backlog.settle(batch, claims, story, step)
         self._schedule(backlog, step)
-        # The next batch may be due already.
-        self.call_finished.set()
+        self.stirred.set()
