@@ -4,9 +4,11 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from confluent_kafka.admin import AdminClient, NewTopic
 
-from tests.formats.vendors import NOW, SOURCES, START, as_lines
+from tests.formats.vendors import NOW, SOURCES, START, as_lines, body
 from wespoke.cli.main import main
+from wespoke_schemas.topics import Topic
 
 PARTS = ("facts", "preferences", "open_items", "entities", "do_not")
 
@@ -58,3 +60,23 @@ def test_the_conversation_is_worth_remembering(exports):
 @pytest.mark.parametrize("source", [source for source in SOURCES if source != "native"])
 def test_the_same_profile(exports, source):
     assert [memory(record) for record in exports[source]] == [memory(exports["native"][0])]
+
+
+def test_vendors_topics_without_keys_give_the_same_profile(exports, on_kafka):
+    """These sources name different callers, so each makes a profile of its own."""
+    sources = ("twilio transcription", "openai", "slack")
+    producer, topics = on_kafka.producer(), {}
+    for source in sources:
+        format, payloads = SOURCES[source]
+        topic = f"{on_kafka.topic(Topic.ENTRIES)}-{format}"
+        topics[topic] = format
+        admin = AdminClient({"bootstrap.servers": on_kafka.broker.address})
+        admin.create_topics([NewTopic(topic, 2)])[topic].result()
+        for payload in payloads() * 2:
+            producer.produce(topic, body(payload), partition=1)
+    assert producer.flush(30) == 0
+    table = ", ".join(f'"{topic}" = "{format}"' for topic, format in topics.items())
+    (on_kafka.folder / "wespoke.toml").write_text(f"[input]\ntopics = {{ {table} }}\n")
+    on_kafka.drain()
+    records = on_kafka.lines("export", "--at", NOW.isoformat())
+    assert [memory(record) for record in records] == [memory(exports["native"][0])] * len(sources)

@@ -28,7 +28,7 @@ def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft]:
         or delivery.settings.defaults.get("conversation_id")
     )
     if not contact:
-        raise BadInput("ContactId is missing: add it, or set input.defaults.conversation_id")
+        raise BadInput("ContactId is missing: set input.defaults.conversation_id, or pass it with --default")
     common = {"conversation_id": contact, "channel": word(payload, "Channel"), "source": _SOURCE}
     if "Transcript" in payload:
         drafts = _post_call(payload, contact, delivery)
