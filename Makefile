@@ -3,7 +3,7 @@ BIN := .venv/bin
 export KAFKA_PORT ?= 9092
 export KAFKA_DIR ?= $(CURDIR)/.kafka/$(KAFKA_PORT)
 
-.PHONY: install lock demo test test-torch lint schemas kafka-up kafka-down
+.PHONY: install lock demo test test-torch lint schemas kafka-up kafka-down eval train
 
 install: .venv/.installed
 
@@ -55,3 +55,19 @@ kafka-up:
 
 kafka-down:
 	@deploy/kafka/broker.sh down
+
+# PUBLIC names a folder of public data sets to score as well; see docs/extraction.md.
+eval: install
+	$(BIN)/python evaluation/memory.py $(if $(PUBLIC),--public "$(PUBLIC)")
+
+# Training has an environment of its own, so that the product never installs PyTorch.
+.venv-train/.installed: training/requirements.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-train
+	$(BIN)/uv pip install --quiet --python .venv-train/bin/python -r training/requirements.txt
+	@touch $@
+
+# DATA names your own labelled files or folders, which are added to ours.
+MODEL ?= wespoke-tagger
+train: .venv-train/.installed
+	PYTHONPATH=pipeline:connectors:schemas .venv-train/bin/python -m training.train \
+		training/data $(DATA) --out "$(MODEL)" $(if $(EPOCHS),--epochs $(EPOCHS))
