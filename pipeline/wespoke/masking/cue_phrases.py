@@ -26,7 +26,7 @@ NAMING = {
         number|numbers|digits on|across|along the front|middle, ccn, primary account number,
         numero|numeros|digitos|datos de la|su|mi|tu? tarjeta, dieciseis|16 digitos|numeros""",
     kinds.CVV: f"""
-        cvv|cvc|cv|ccv|csc|cid|cvn|cvs+code 2?, c v v|c, cv two, security|sec code|digits|number|numbers,
+        cvv|cvc|cv|ccv|csc|cid|cvn|cvs+code 2?, c v v|c, cv two, security|sec code|digits,
         card verification|security code|value|number, three|3 digit|digits|numbers security? code|number?,
         code|digits|numbers|number|three|3 on|from|off|at the back|reverse|rear|signature,
         back of {_THE} card, code|digits on the front, signature strip,
@@ -56,7 +56,7 @@ NAMING = {
     kinds.PIN: f"""
         pin|pins|mpin|tpin|ipin|puk|p+i+n {_NO}|code?, passcode, pass code, nip, numero secreto,
         access|door|gate|alarm|entry|lock|lockbox|safe|keysafe|keypad|unlock|secret|garage|buzzer code|number,
-        key safe, lock box, memorable number, code for|to the door|gate|alarm|lockbox|garage""",
+        key safe, lock box, memorable|security number, code for|to the door|gate|alarm|lockbox|garage""",
     kinds.PASSWORD: """
         password|passwords|pasword|passwrd|passwd|pwd|pw|pword|psw|pswd|passphrase, pass word|phrase,
         wifi|wi+fi|network|wpa key|code, contrasena, clave de? acceso|secreta?""",
@@ -66,12 +66,13 @@ NAMING = {
         recovery|backup|authorization|authorisation|validation|sign+in|two+factor code|codes,
         {_FEW} digit code, code|number i|we|i've|we've|you|they just? sent|texted|emailed|received,
         sent|texted|emailed|sending|send|text you|me? a|the|another new? code, code from|in the|your text|sms|app,
-        codigo de verificacion|acceso|activacion, codigo que le|te|me""",
+        number|numbers|digits in|from the|that|your text|sms|message|app, codigo de verificacion|acceso|activacion, codigo que le|te|me""",
     kinds.API_KEY: """
         api|secret|access|private|license|licence|product|recovery|ssh key|keys, client|api|app|webhook secret,
         api|access|auth|bearer|refresh|session|bot token, bearer""",
     kinds.SECURITY_ANSWER: f"""
-        maiden name|surname?, security|secret|challenge answer|answers|question|questions|word|phrase,
+        maiden name|surname, mother|mothers|mum|mums|mom|moms|mama|mamas 's? maiden,
+        security|secret|challenge answer|answers|question|questions|word|phrase,
         memorable word|place|name|date|information|info|answer|phrase|address|year, code|safe word,
         first|childhood {_PET} 's? name?, {_PET} you|i had as a child|kid, name of {_THE} first? school,
         {_SCHOOL} school 's? name, name of {_THE} {_SCHOOL} school, childhood nickname|hero|best+friend|friend,
@@ -86,7 +87,7 @@ NAMING = {
         number you're|you+are calling, numero de telefono|movil|celular|contacto|whatsapp,
         un|su|tu|mi telefono|movil|celular, telefono de contacto""",
     kinds.EMAIL: """
-        email|e+mail|mail address|id|addy, your|my|what|which|best|good|an|new|work|personal email|e+mail,
+        email|e+mail|mail address|id|addy, your|my|what|which|best|good|new|work|personal email|e+mail,
         correo electronico?, direccion de correo, su|tu|mi email|mail""",
     kinds.REFERENCE: f"""
         order|ticket|booking|tracking|case|claim|invoice|reference|confirmation|reservation|application {_ID},
@@ -101,7 +102,8 @@ NAMING = {
     kinds.PRODUCT: f"""
         model|serial|part|item|product|version|build|flight|train|meter|imei|sim|device|batch|lot {_ID},
         registration|plate|vin|chassis|room|seat|store|bus|catalogue|article|asset|vat|company {_NO},
-        error|fault|status|product|item|model|bar|decline|response|stop code|codes, meter? reading|readings,
+        error|fault|status|product|item|model|bar|decline|response|stop|tax|colour|color|part code|codes,
+        meter? reading|readings,
         imei, iccid, mpan, mprn, vin, sku, isbn, upc, ean, barcode, serial, s n, mileage, odometer, ip address,
         mac address, licence|license|number plate, numero de serie|vuelo|modelo, codigo de error, lectura""",
     kinds.ADDRESS: """
@@ -122,12 +124,12 @@ NAMING = {
 HINTING = {
     kinds.CARD: f"card|cards|cc|tarjeta|discover|{_BRAND}, credit|debit|gift card, debit, plastic",
     kinds.CVV: "on the back, back, por detras",
-    kinds.EXPIRY: "expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, runs out",
+    kinds.EXPIRY: "expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, run|runs out",
     kinds.ACCOUNT_NUMBER: "account|acct|acc|a+c|acount|checking|chequing|savings|cuenta",
     kinds.SSN: "social",
     kinds.GOVERNMENT_ID: "passport|licence|license|pan|pan+card|nhs|ni|medicare|dl|pasaporte|licencia|id+card",
     kinds.PASSWORD: "pass, login, credentials",
-    kinds.ONE_TIME_CODE: "code|codes|codigo, confirmation code",
+    kinds.ONE_TIME_CODE: "code|codes|codigo, confirmation code, sent|send|sending you? a|an text|sms, texted you",
     kinds.API_KEY: "key, token, secret",
     kinds.SECURITY_ANSWER: f"""
         {_PET} 's? name?, {_SCHOOL} school, first car|job|teacher|concert|employer|boss|kiss|street, nickname,
@@ -147,9 +149,10 @@ HINTING = {
         pedido|reserva|seguimiento|factura|incidencia|caso|poliza|envio|orden|folio|contrato""",
     kinds.PRODUCT: """
         model|version|firmware|build|flight|train|error|fault|meter|item|part|product|room|seat|gate|platform,
-        extension|ext|route|bus|size|modelo|vuelo""",
+        extension|ext|route|bus|size|modelo|vuelo|reg|registration|plate""",
     kinds.ADDRESS: """
-        apartment|apt|flat|suite|unit|floor|box|building|street|sector|plot|piso|calle, live|living|lives at|in""",
+        apartment|apt|flat|suite|unit|floor|box|building|street|sector|plot|piso|calle, live|living|lives at|in,
+        at number""",
     kinds.QUANTITY: """
         charged|charge|paid|pay|paying|cost|costs|price|total|balance|owe|owed|owing|fee|bill|billed|refund,
         refunded|deposit|withdrew|withdraw|withdrawal|spent|limit|salary|income|rent|premium|budget|worth|age,

@@ -8,7 +8,7 @@ from itertools import product
 from wespoke.masking import kinds
 from wespoke.masking.cue_phrases import FRAGMENT, GENERIC, HINTING, NAMING
 from wespoke.masking.number_words import ORDINALS, STREETS, UNITS, VALUES, word_set
-from wespoke.masking.talk import COPULAS, FILLERS, NEGATIONS, TALK
+from wespoke.masking.talk import COPULAS, FILLERS, FUNCTION_WORDS, NEGATIONS, TALK
 from wespoke.masking.tokens import Tokens
 
 _POSTAL = STREETS - TALK | word_set("address delivery deliver area city postal locality district shipping")
@@ -23,6 +23,8 @@ _QUALIFIERS = frozenset({*ORDINALS, *VALUES}) | word_set("""
     letter letters from last please wifi st nd rd th um uh temporary existing usual customer answer to
     su sus el la tu un una de del me
 """)
+_DETERMINERS = word_set("the your a an her his their su tu")
+_OPENERS = _DETERMINERS | word_set("my mi un what which best good new work personal")
 _REQUESTS = word_set("""
     what whats which is was have take get got give confirm provide tell need enter say spell read share state
     repeat verify with and or for know remember type send want like choose use about out grab
@@ -80,7 +82,7 @@ def find_cues(tokens: Tokens, context: frozenset[str], taken: Container[int]) ->
     cues: list[Cue] = []
     done = -1
     for first in [index for index, word in enumerate(words) if word in tree]:
-        if first <= done or first in taken:
+        if first in taken or (first <= done and not _may_yield(tokens, cues, first)):
             continue
         node, last, match = tree.get(words[first]), first, None
         while node:
@@ -90,11 +92,18 @@ def find_cues(tokens: Tokens, context: frozenset[str], taken: Container[int]) ->
             node = node.following.get(tokens.word(last))
             if node and len(words[last - 1]) > 4 and tokens.opens_clause(last):
                 break
-        if match:
+        if match and match.last > done:
+            if first <= done:
+                cues.pop()
             done = match.last
             if _settle(match, tokens, cues[-3:], context):
                 cues.append(match)
     return cues
+
+
+def _may_yield(tokens: Tokens, cues: list[Cue], first: int) -> bool:
+    """Whether a longer cue may start inside the last one: "your email" gives way to "email address"."""
+    return bool(cues) and cues[-1].first == first - 1 and tokens.words[first - 1] in _OPENERS
 
 
 def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str]) -> bool:
@@ -146,7 +155,7 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
         word = tokens.words[index]
         if word == "'s" and tokens.word(index - 1) == "what":
             return True
-        if not (word in _QUALIFIERS or word.isdigit() or (word == "and" and _joins_ordinals(tokens, index))):
+        if not _qualifies(tokens, index):
             break
         index -= 1
     lead = tokens.words[max(0, index - 4) : index + 1] if not tokens.opens_clause(index + 1) else []
@@ -162,8 +171,13 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
     return cue.kind == kinds.SECURITY_ANSWER and not {"what", "which", "where", "who"}.isdisjoint(question)
 
 
-def _joins_ordinals(tokens: Tokens, index: int) -> bool:
-    return tokens.word(index + 1) in ORDINALS or tokens.word(index + 1).isdigit()
+def _qualifies(tokens: Tokens, index: int) -> bool:
+    """Whether the word belongs to the noun phrase after it: "your billing zip", "first and third digits"."""
+    word, after = tokens.words[index], tokens.word(index + 1)
+    if word == "and":
+        return after in ORDINALS or after in VALUES or after.isdigit() or after == "last"
+    determined = not _DETERMINERS.isdisjoint(tokens.words[max(0, index - 2) : index])
+    return word in _QUALIFIERS or word.isdigit() or (determined and word not in FUNCTION_WORDS | _REQUESTS)
 
 
 def is_announcement(tokens: Tokens, cue: Cue) -> bool:

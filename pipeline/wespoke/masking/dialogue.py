@@ -15,6 +15,11 @@ _DICTATION_LIFE = 6
 _MOST_SUBJECTS = 8
 
 _QUESTIONS = word_set("what whats which where who when how why cual cuales donde cuando quien como")
+_THANKS = word_set("thanks thank you ok okay great lovely perfect right so um uh now gracias vale")
+_OPENINGS = frozenset(
+    {"and the", "and your", "can i", "could i", "may i", "do you", "have you", "y su", "y el"}
+)
+_NOT_ASKING = word_set("with for about use like want send got was this that")
 _MOVING_ON = word_set("help else today assist ayudar ayudarle")
 _RETRIES = word_set(
     "again repeat match matching matches wrong incorrect not isn't doesn't didn't repetir otra"
@@ -71,7 +76,8 @@ def _raised(
     spoken_of = [
         Subject(cue.kind, Weight.NAMED if cue.names else Weight.HINTED)
         for cue in sorted(reversed(cues), key=lambda cue: not cue.names)
-        if cue.kind in SECRETS or (cue.kind in (kinds.REFERENCE, kinds.PRODUCT) and cue.kind not in given)
+        if cue.kind in SECRETS
+        or (cue.kind not in given and (cue.kind in kinds.IDENTIFIERS or (cue.names and caller)))
     ]
     return [Subject(kind, Weight.ASKED) for kind in asked] + spoken_of
 
@@ -103,7 +109,7 @@ def _is_object(tokens: Tokens, cue: Cue, beside_names: bool) -> bool:
         beside_names and "and" not in lead and "or" not in lead
     ):
         return False
-    if not {"with", "for", "about", "use", "like", "want"}.isdisjoint(lead):
+    if not _NOT_ASKING.isdisjoint(lead) or (cue.kind == kinds.EMAIL and "the" in lead and "and" not in lead):
         return False
     return tokens.opens_clause(cue.last + 1) or tokens.word(cue.last + 1) in TALK
 
@@ -115,7 +121,9 @@ def _unnamed_request(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[
     if last and last.kind in SECRETS and last.age == 0 and not _RETRIES.isdisjoint(words):
         if TALK.issuperset(word for word in words if word not in _ABOUT_THE_VALUE and word not in VALUES):
             return [last.kind]
-    if _QUESTIONS.isdisjoint(words) and "?" not in tokens.gaps[-1]:
+    opening = next((place for place, word in enumerate(words[:6]) if word not in _THANKS), 0)
+    is_question = " ".join(words[opening : opening + 2]) in _OPENINGS or "?" in tokens.gaps[-1]
+    if _QUESTIONS.isdisjoint(words) and not is_question:
         return []
     named = [cue.kind for cue in cues if cue.names and cue.kind in SECRETS]
     checking = any(s.kind == kinds.SECURITY_ANSWER and s.weight and s.age <= 1 for s in state.subjects)
@@ -130,4 +138,4 @@ def _unnamed_request(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[
     new_words = any(
         word not in TALK and word not in _ABOUT_THE_VALUE and word not in VALUES for word in words
     )
-    return [kinds.OTHER] if wh_question and new_words else []
+    return [kinds.OTHER] if new_words else []

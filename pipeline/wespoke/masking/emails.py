@@ -1,5 +1,6 @@
 """Finds e-mail addresses: typed, mistyped, disguised, spoken or spelled."""
 
+import re
 from collections.abc import Iterator
 
 from wespoke.masking import kinds
@@ -10,23 +11,23 @@ from wespoke.masking.tokens import Found, Tokens
 
 _AT = word_set("at arroba")
 _DOTS = word_set("dot punto period point")
-SEPARATORS = _DOTS | word_set("underscore dash hyphen guion bajo minus")
+SEPARATORS = word_set("dot punto underscore dash hyphen guion bajo minus")
 _PROVIDERS = word_set("""
     gmail googlemail hotmail yahoo ymail outlook icloud aol protonmail rediffmail btinternet gmx fastmail zoho
 """)
 _ENDINGS = word_set("com net org edu gov co uk es mx io de fr ca au ie info biz nz")
-_FUSED = tuple(f"{provider}{ending}" for provider in _PROVIDERS for ending in ("com", "couk", "coin"))
+_FUSED = re.compile(r"[a-z]*(?:gmail|hotmail|yahoo|outlook|icloud)(?:com|couk|coin)?")
 _ADDRESSING = COPULAS | word_set("to on use try email mail address correo a al cc or")
 _SPELLING = word_set("as in for like de capital small lowercase letter number um uh er eh then double the")
 _LOCAL_JOINS = frozenset({"", ".", "_", "-", "+", "%", "'", "..", "__", "._"})
-_HINTS = _AT | _PROVIDERS | frozenset(_FUSED)
+_HINT = re.compile("@|mail|yahoo|outlook|icloud")
 _MOST_WORDS = 48
 
 
 def find_emails(tokens: Tokens, expected: bool) -> Iterator[Found]:
     """`expected` says that an address was asked for, so that "sam at acme dot com" is not a web site."""
     words = tokens.words
-    if "@" not in tokens.text and _HINTS.isdisjoint(words):
+    if _AT.isdisjoint(words) and not _HINT.search(tokens.lower):
         return
     expected = expected or not {"email", "mail", "correo"}.isdisjoint(words)
     done = -1
@@ -37,11 +38,8 @@ def find_emails(tokens: Tokens, expected: bool) -> Iterator[Found]:
             extent = _around_sign(tokens, index, expected)
         elif word in _AT:
             extent = _around_word(tokens, index, expected)
-        elif word in _FUSED or (
-            word in _PROVIDERS and expected and (end := _domain_end(tokens, index)) != index
-        ):
-            last = index if word in _FUSED else end or index
-            extent = _local_start(tokens, index), last
+        elif len(word) < 80 and _FUSED.fullmatch(word):
+            extent = _without_sign(tokens, index, expected)
         else:
             continue
         if extent:
@@ -90,6 +88,14 @@ def _around_word(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] 
     addressed = tokens.opens_clause(first) or tokens.word(first - 1) in _ADDRESSING
     addressed = addressed or tokens.words[max(0, first - 2) : first] == ["me", "at"]
     return (first, last) if expected or marked or built or (addressed and local[-1] not in TALK) else None
+
+
+def _without_sign(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] | None:
+    """An address whose "at" was left out: "samgmail.com", "sam gmail dot com"."""
+    word, last = tokens.words[index], _domain_end(tokens, index) or index
+    has_ending = last > index or word.endswith(("com", "couk", "coin"))
+    joined = word not in _PROVIDERS and (word[:-3] not in _PROVIDERS or tokens.word(index - 1).isdigit())
+    return (_local_start(tokens, index), last) if has_ending and (expected or joined) else None
 
 
 def _domain_end(tokens: Tokens, first: int) -> int | None:

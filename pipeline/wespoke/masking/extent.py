@@ -21,13 +21,9 @@ def extent_of(tokens: Tokens, run: Run, kind: str, taken: Container[int]) -> tup
         whole = len(run.chain) in kinds.USUAL_DIGITS.get(kind, ())[:1]
         head, tail = run.pieces[0], run.pieces[-1]
         used = tokens.words[head.first] in ("to", "for") and tokens.word(head.first - 1) not in FILLERS | {""}
-        if not (whole and used):
+        if not (whole and used) and head.first not in taken:
             first = head.first
-        if (
-            tokens.word(tail.last + 1) not in _NOT_DIGITS_BEFORE
-            or tokens.opens_clause(tail.last + 1)
-            or not whole
-        ):
+        if tokens.word(tail.last + 1) not in _NOT_DIGITS_BEFORE or tokens.opens_clause(tail.last + 1):
             last = tail.last
     if run.form is Form.DATE and tokens.word(first - 1) in ("the", "el"):
         first -= 1

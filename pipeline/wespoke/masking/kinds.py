@@ -38,6 +38,9 @@ OTHER = "other"
 CUSTOM = "custom"
 """Stands for all of the operator's own types."""
 
+IDENTIFIERS = frozenset({REFERENCE, PRODUCT})
+"""What can explain a number of any length."""
+
 WORDED = frozenset({PASSWORD, SECURITY_ANSWER, API_KEY, EMAIL})
 """Secrets that can be made of any words."""
 

@@ -17,7 +17,6 @@ from wespoke.masking.places import find_addresses, find_given
 from wespoke.masking.recognizers import Recognizers
 from wespoke.masking.runs import find_runs, is_letter
 from wespoke.masking.settings import MaskingSettings
-from wespoke.masking.shapes import Shapes
 from wespoke.masking.state import Dictation, MaskState, Subject, Weight
 from wespoke.masking.talk import FILLERS
 from wespoke.masking.tokens import Found, Tokens
@@ -28,6 +27,7 @@ from wespoke_schemas.turn import MaskedText
 
 _FIGURE = re.compile("[0-9]")
 _KEY_MARK = re.compile("[_=]|://|[a-z][A-Z]{2}|A[KS]IA")
+_WITHIN_A_VALUE = ("", " ", ", ", ". ", "-", " - ", ",")
 _UNKNOWN_QUESTION = MaskState((Subject(kinds.PASSWORD, Weight.NAMED),))
 
 
@@ -56,7 +56,6 @@ class Masker:
         self._masked = settings.masked_types()
         self._allowed = AllowList(settings)
         self._recognizers = Recognizers(settings)
-        self._shapes = Shapes(self._recognizers)
         self._has_patterns = bool(settings.patterns)
         self._needs_model = not self._masked.isdisjoint((kinds.NAME, kinds.ADDRESS))
         if self._has_patterns or self._needs_model:
@@ -107,7 +106,7 @@ class Masker:
         spelling = state.dictation is not None or bool(context)
         if has_figures or not STARTERS.isdisjoint(tokens.words) or (spelling and len(tokens.words) < 9):
             taken.update(index for cue in cues for index in range(cue.first, cue.last + 1))
-            numbers = NumberReader(tokens, cues, state, self._shapes, caller)
+            numbers = NumberReader(tokens, cues, state, self._recognizers, caller)
             found += self._find_numbers(numbers, tokens, taken, after_gap)
             if numbers.dictation is not state.dictation:
                 dictation = numbers.dictation
@@ -194,7 +193,9 @@ def _replace(text: str, tokens: Tokens, found: list[Found]) -> Masked:
     for value in sorted(found, key=lambda value: (value.start, -value.end)):
         start, end = tokens.in_original(value.start, value.end)
         last = spans[-1] if spans else None
-        if last and (start < last.end or (last.type == value.kind and text[last.end : start] in ("", " "))):
+        if last and (
+            start < last.end or (last.type == value.kind and text[last.end : start] in _WITHIN_A_VALUE)
+        ):
             spans[-1] = Span(last.start, max(end, last.end), last.type)
         else:
             spans.append(Span(start, end, value.kind))

@@ -29,7 +29,7 @@ PLURALS = _counted(
     "zeros/zeroes/ceros/ohs/noughts ones/unos twos threes fours fives sixes sevens eights nines", 0
 )
 SOUND_ALIKES = _counted(
-    "oh/o/nil/siro won/wan/juan to/too/tu tree/free for/fore/ford fine/hive sex/sicks/sick/sics/sides/sax "
+    "oh/o/nil/siro won/wan/juan to/too/tu tree/free for/fore fine/hive sex/sicks/sick/sics/sides/sax "
     "heaven/sevin ate/ait/hate nein/nigh",
     0,
 )

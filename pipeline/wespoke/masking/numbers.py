@@ -1,40 +1,35 @@
 """Decides what each number of a turn is, from the words beside it, the turns before it, and its shape."""
 
-import re
-from bisect import bisect_left
-
 from wespoke.masking import kinds
 from wespoke.masking.cues import Cue
-from wespoke.masking.kinds import LETTERED, MOST_DIGITS, USUAL_DIGITS, WORDED
+from wespoke.masking.explain import TurnCues
 from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
-from wespoke.masking.number_words import word_set
-from wespoke.masking.pieces import Form
-from wespoke.masking.runs import Run, stands_alone, street_end
-from wespoke.masking.shapes import Shapes
-from wespoke.masking.state import Dictation, MaskState, Weight
-from wespoke.masking.talk import COPULAS, CORRECTIONS, FUNCTION_WORDS, PREPOSITIONS, TALK
+from wespoke.masking.number import DATED, Number
+from wespoke.masking.pieces import STARTERS, Form
+from wespoke.masking.recognizers import Recognizers
+from wespoke.masking.runs import Run, is_letter
+from wespoke.masking.shapes import LONG_NUMBER, by_shape, certain_card
+from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
+from wespoke.masking.talk import CORRECTIONS, FUNCTION_WORDS, TALK
 from wespoke.masking.tokens import Tokens
 
-_LINKS = FUNCTION_WORDS | word_set("came come comes given gave sent received changed change set file")
-_PERSONAL = re.compile(r"\+.*|\(\d{2,5}\).*|\d{3}[-.]\d{2,3}[-.]\d{4}|07\d{3} ?\d{3} ?\d{3}")
-_DATED = (kinds.DATE_OF_BIRTH, kinds.EXPIRY, kinds.SECURITY_ANSWER)
 _OPEN_FOR_TURNS = 4
-_MOST_LENGTHS = 6
+_FRESH_FOR_TURNS = 2
+_LOOK_BACK = 6
 
 
 class NumberReader:
     """Reads the runs of one turn in order. `dictation` is then the value that the turn leaves open."""
 
     def __init__(
-        self, tokens: Tokens, cues: list[Cue], state: MaskState, shapes: Shapes, caller: bool
+        self, tokens: Tokens, cues: list[Cue], state: MaskState, recognizers: Recognizers, caller: bool
     ) -> None:
-        self._tokens, self._cues, self._shapes, self._caller = tokens, cues, shapes, caller
-        self._cue_starts = [cue.first for cue in cues]
+        self._tokens, self._recognizers, self._caller = tokens, recognizers, caller
+        self._cues = TurnCues(tokens, cues)
         self._subjects = state.subjects
         self._asked = [subject.kind for subject in state.subjects if subject.weight is Weight.ASKED]
-        self._previous: Run | None = None
-        self._previous_kind: str | None = None
-        self._answered: set[str] = set()
+        self._previous: tuple[Number, str | None] | None = None
+        self._given: set[str] = set()
         self.dictation = state.dictation
 
     def read(self, run: Run, *, allowed: bool) -> str | None:
@@ -44,284 +39,254 @@ class NumberReader:
         """
         if run.form is Form.MEASURE:
             return None
-        alone = stands_alone(self._tokens, run)
-        kind = (
-            self._shapes.certain_card(self._tokens, run)
-            or self._by_cue_beside(run, alone)
-            or (kinds.ADDRESS if street_end(self._tokens, run) else None)
-            or self._by_run_before(run, alone)
-            or self._by_cue_earlier(run, alone)
-            or self._by_correction(run, alone)
-            or self._by_question(run, alone)
-            or self._by_dictation(run, alone)
-            or self._by_subject(run, alone)
-        )
+        number = Number(self._tokens, run)
+        kind = certain_card(number, self._recognizers) or self._explained(number)
         if allowed and kind not in kinds.ALWAYS_MASKED:
             kind = kinds.PRODUCT
-        kind = kind or self._shapes.unexplained(self._tokens, run) or self._by_default(run)
-        self._previous, self._previous_kind = run, kind
+        kind = kind or by_shape(number, self._recognizers) or self._unannounced(number)
+        self._previous = number, kind
         if kind:
-            self._note(run, kind)
+            self._note(len(run.digits), kind)
         return kind
 
-    def _note(self, run: Run, kind: str) -> None:
-        size, before = len(run.digits), self.dictation
-        if before and before.kind == kind:
-            lengths = (*before.lengths, size)[-_MOST_LENGTHS:]
-            self.dictation = Dictation(kind, min(before.digits + size * self._caller, 99), lengths)
-        elif kind in SECRETS or kind in (kinds.REFERENCE, kinds.PRODUCT) or not self._answered & SECRETS:
-            self.dictation = Dictation(kind, min(size, 99), (size,))
-        self._answered.add(kind)
+    def _explained(self, number: Number) -> str | None:
+        """The evidence, strongest first."""
+        cue = self._cues.beside(number)
+        if number.is_partly_hidden():
+            return cue.kind if cue and cue.kind in SECRETS else kinds.CARD
+        if cue:
+            return cue.kind
+        if number.street_end():
+            return kinds.ADDRESS
+        if kind := self._by_run_before(number):
+            return kind
+        may_be_harmless = not (self._awaited(number) or number.looks_personal())
+        if cue := self._cues.earlier(number, harmless=may_be_harmless):
+            return cue.kind
+        if self._ends_a_list(number):
+            return None
+        return (
+            self._by_correction(number)
+            or self._by_question(number)
+            or self._by_dictation(number)
+            or self._by_subject(number)
+        )
 
-    def _fits(self, kind: str, run: Run, *, surely: bool = False) -> bool:
-        """Whether the run could be such a value. `surely` allows for a speech recogniser's formatting."""
-        size = len(run.digits)
-        if kind not in SECRETS:
-            zip_plus_four = kind == kinds.ADDRESS and (size, run.last - run.first) == (9, 1)
-            return len(run.chain) <= MOST_DIGITS.get(kind, 40) or run.form is not Form.DIGITS or zip_plus_four
-        if size > MOST_DIGITS.get(kind, size):
+    def _ends_a_list(self, number: Number) -> bool:
+        """Whether it goes with a harmless number before it: "between two and four"."""
+        if not (self._previous and number.run.follows and number.size < 5):
             return False
-        if run.form is Form.DATE:
-            return kind in _DATED or (surely and not run.names_month(self._tokens))
-        if run.form is Form.CODE:
-            return kind in LETTERED or size >= 6 or self._shapes.is_starred(self._tokens, run)
-        if kind == kinds.DATE_OF_BIRTH and size == 5 and len(run.pieces) == 1:
-            return surely and kinds.ADDRESS not in self._asked
-        return surely or run.form is Form.DIGITS
+        before, kind = self._previous
+        return kind is None and before.form is number.form and not (before.alone or before.slight)
 
-    def _is_whole(self, kind: str, run: Run) -> bool:
-        if run.form is Form.DATE:
-            return kind in _DATED and len(run.digits) >= 3 and not self._shapes.is_lately(run)
-        return run.form is not Form.AMOUNT and len(run.chain) in USUAL_DIGITS.get(kind, ())
+    def _note(self, size: int, kind: str) -> None:
+        last, size = self.dictation, min(size, 99)
+        if last and last.kind == kind:
+            lengths = (*last.lengths, size)[-MOST_LENGTHS:]
+            self.dictation = Dictation(kind, min(last.digits + size * self._caller, 99), lengths)
+        elif kind in SECRETS or kind in kinds.IDENTIFIERS or self._given.isdisjoint(SECRETS):
+            self.dictation = Dictation(kind, size, (size,))
+        self._given.add(kind)
 
-    def _is_placed(self, run: Run) -> bool:
-        """Whether a preposition makes a time or an amount of it."""
-        before = self._tokens.word(run.first - 1)
-        placed = before in PREPOSITIONS and run.pieces[0].first == run.first
-        return placed and len(run.chain) < 7 and not self._tokens.opens_clause(run.first)
+    def _waiting(self) -> list[str]:
+        return [kind for kind in self._asked if kind not in self._given]
 
-    def _is_slight(self, run: Run) -> bool:
-        """Whether it is a lone "one", "first" or "may", which is seldom a number."""
-        slight = self._tokens.words[run.first] == "one" or (run.form is Form.DATE and len(run.digits) < 2)
-        return slight and run.first == run.last and len(run.chain) < 2 and len(run.pieces) == 1
+    def _awaited(self, number: Number) -> str | None:
+        """The secret that was asked for, of which this has the usual length."""
+        return next((kind for kind in self._waiting() if kind in SECRETS and number.is_whole(kind)), None)
 
-    def _looks_personal(self, run: Run) -> bool:
-        return len(run.digits) >= 9 and bool(_PERSONAL.fullmatch(self._shapes.as_written(self._tokens, run)))
+    def _lead(self, number: Number) -> list[str]:
+        return self._tokens.words[max(0, number.run.first - _LOOK_BACK) : number.run.first]
 
-    def _by_cue_beside(self, run: Run, alone: bool) -> str | None:
-        tokens, place = self._tokens, bisect_left(self._cue_starts, run.first)
-        nearby = self._cues[max(0, place - 2) : place][::-1]
-        if len(nearby) == 2 and nearby[1].names and self._qualifies(nearby[1], nearby[0]):
-            # "The PIN for my card is": the card only says which PIN.
-            nearby[1].last = nearby[0].last
-            nearby.reverse()
-        after = self._cues[place] if place < len(self._cues) else None
-        if after and after.kind in SECRETS and after.first - run.last <= 4:
-            between = tokens.words[run.last + 1 : after.first]
-            is_named = bool(between) and between[0] in COPULAS and _LINKS.issuperset(between)
-            goes_on = tokens.word(after.last + 1) in COPULAS or tokens.word(after.last + 1).isdigit()
-            if is_named and not goes_on and len(run.chain) >= 3 and self._fits(after.kind, run):
-                after.answered = True
-                return after.kind
-        for cue in nearby[:1]:
-            between = tokens.words[cue.last + 1 : run.first] if run.first - cue.last <= 7 else ["..."]
-            if not cue.answered and _LINKS.issuperset(between) and self._explains(cue, run, between, alone):
-                cue.answered = True
-                return cue.kind
-        return None
+    def _is_bare(self, number: Number) -> bool:
+        """Whether nothing but small talk and other numbers lead up to it."""
+        first = number.run.first
+        return all(
+            word in TALK or word in STARTERS or word.isdigit() or is_letter(self._tokens, index)
+            for index, word in enumerate(self._lead(number), max(0, first - _LOOK_BACK))
+        )
 
-    def _qualifies(self, cue: Cue, later: Cue) -> bool:
-        between = self._tokens.words[cue.last + 1 : min(later.first, cue.last + 5)]
-        leads = bool(between) and between[0] in ("on", "for", "of", "from", "with", "de", "del")
-        return leads and len(between) < 4 and not cue.answered and not later.names
-
-    def _explains(self, cue: Cue, run: Run, between: list[str], alone: bool) -> bool:
-        tokens, kind, size = self._tokens, cue.kind, len(run.chain)
-        if self._is_slight(run) and not (cue.names and alone and run.last == len(tokens.words) - 1):
-            return kind == kinds.DATE_OF_BIRTH and tokens.words[run.first] != "one" and cue.names
-        if kind not in SECRETS:
-            if between and size >= 7 and (between[-1] in ("to", "on", "at") or self._looks_personal(run)):
-                return cue.names and COPULAS.issuperset(between)
-            near = size >= 5 or not any(map(tokens.opens_sentence, range(cue.last + 2, run.first + 1)))
-            return near and kind != kinds.NAME and self._fits(kind, run)
-        if kind in _DATED[:2]:
-            short_date = run.form is Form.DATE and size in (3, 4, 6) and not run.names_month(tokens)
-            if kind == kinds.EXPIRY and not cue.names:
-                return short_date and run.last - run.first == 1
-            at_a_time = between[-1:] in (["at"], ["for"], ["by"]) or (run.form is Form.DIGITS and size < 3)
-            return self._fits(kind, run, surely=True) and (alone or not at_a_time)
-        if self._is_placed(run) and between and between[-1] != "for":
-            return False
-        if cue.fragment:
-            dated = not cue.names and (run.is_year() or size < 3)
-            return not dated and size >= 2 and self._fits(kind, run, surely=cue.names)
-        if cue.names:
-            direct = not between or between[-1] in COPULAS
-            return self._fits(kind, run, surely=direct and alone) and (size >= 3 or (direct and alone))
-        dictated = len(run.pieces) >= 3 and alone
-        if kind in WORDED or not self._fits(kind, run) or (run.form is Form.CODE and size < 5):
-            return kind == kinds.ONE_TIME_CODE and dictated
-        least = 7 if kind == kinds.PHONE else 5 if kind == kinds.GOVERNMENT_ID else 4
-        if kind == kinds.ONE_TIME_CODE and size == 3:
-            return (
-                alone
-                and any(subject.kind in (kinds.CARD, kinds.EXPIRY) for subject in self._subjects)
-                or (kinds.CARD in self._answered)
-            )
-        return dictated or size >= 7 or (size >= least and (alone or not between) and not run.is_year())
-
-    def _by_run_before(self, run: Run, alone: bool) -> str | None:
-        before, kind = self._previous, self._previous_kind
+    def _by_run_before(self, number: Number) -> str | None:
+        """A piece of the same number, or what a caller adds in the same breath."""
+        run = number.run
+        before, kind = self._previous or (None, None)
+        if kind == kinds.EXPIRY and number.before == "to" and number.form is Form.DATE:
+            return kind
         if not (run.follows and before and kind):
             return None
-        one_number = run.chain is before.chain
+        one_number = run.chain is before.run.chain
         if kind not in SECRETS:
-            alike = len(run.digits) == len(before.digits) or (one_number and len(run.digits) < 7)
-            return kind if alike and not self._waiting_secret(run) else None
-        if kind == kinds.CARD and not one_number:
-            kind = self._after_card(run)
-        others = [asked for asked in self._asked if asked not in self._answered and asked not in SECRETS]
-        if others and self._is_whole(kind, before) and not self._is_whole(kind, run):
-            return None
-        if others and len(before.digits) >= 4 and len(run.digits) >= 5 and self._fits(others[0], run):
-            return None
-        if (
-            run.form is Form.CODE
-            and kind not in (kinds.IBAN, kinds.GOVERNMENT_ID)
-            and before.form is not run.form
+            alike = len(run.digits) == len(before.run.digits) or (
+                one_number and len(run.digits) < LONG_NUMBER
+            )
+            if awaited := next(
+                (k for k in self._waiting() if len(run.digits) in kinds.USUAL_DIGITS.get(k, ())), None
+            ):
+                return awaited
+            return kind if alike and not number.looks_personal() else None
+        for other in self._waiting():
+            if other not in SECRETS and before.size >= 4 and len(run.digits) >= 5 > len(run.digits) - 2:
+                return other
+        if number.slight and not (
+            number.alone and (kind in DATED or self._tokens.opens_clause(run.last + 1))
         ):
             return None
-        adjoins = run.first == before.last + 1 and run.form is not Form.DATE
-        surely = kind in _DATED or (adjoins and kind != kinds.PHONE)
-        if self._is_slight(run) and not (alone and self._tokens.opens_clause(run.last + 1)):
+        if kind == kinds.CARD and not one_number:
+            kind = self._after_card(number)
+        if run.form is Form.CODE and kind not in (kinds.IBAN, kinds.GOVERNMENT_ID, kinds.CARD):
+            return kind if before.form is Form.CODE else None
+        if kind == kinds.DATE_OF_BIRTH and (len(run.digits) == 5 or number.is_lately()):
             return None
-        return kind if (alone or len(run.digits) >= 3) and self._fits(kind, run, surely=surely) else None
+        adjoins = run.first == before.run.last + 1 and run.form is not Form.DATE and kind != kinds.PHONE
+        fits = number.fits(kind, surely=kind in DATED or adjoins)
+        return kind if fits and (number.alone or len(run.digits) >= 3) else None
 
-    def _waiting_secret(self, run: Run) -> bool:
-        return any(k in SECRETS and k not in self._answered and self._is_whole(k, run) for k in self._asked)
-
-    def _after_card(self, run: Run) -> str:
+    def _after_card(self, number: Number) -> str:
         """An expiry date and a security code follow a whole card number without being named."""
-        whole = self.dictation and (self.dictation.kind == kinds.EXPIRY or self.dictation.digits >= 15)
-        if run.form is Form.DATE and len(run.digits) <= 6:
+        last = self.dictation
+        if number.form is Form.DATE and number.size <= 6:
             return kinds.EXPIRY
-        return kinds.CVV if whole and len(run.digits) == 3 else kinds.CARD
+        if last and (last.kind == kinds.EXPIRY or last.digits >= 15) and number.size == 3:
+            return kinds.CVV
+        return last.kind if last and number.size <= 4 else kinds.CARD
 
-    def _by_cue_earlier(self, run: Run, alone: bool) -> str | None:
-        place = bisect_left(self._cue_starts, run.first)
-        if self._is_placed(run) or len(run.chain) < 3:
-            return None
-        for cue in self._cues[max(0, place - 4) : place][::-1]:
-            if cue.answered or not self._fits(cue.kind, run):
-                continue
-            if cue.kind in SECRETS:
-                whole = self._is_whole(cue.kind, run) and not run.is_year()
-                if cue.kind in WORDED and not (alone and cue.names):
-                    continue
-                dictated = alone and len(run.pieces) >= 3
-                if (cue.names and (alone or whole)) or (alone and whole) or dictated:
-                    cue.answered = True
-                    return cue.kind
-            elif cue.kind in (kinds.REFERENCE, kinds.PRODUCT):
-                claimed = self._waiting_secret(run) or self._looks_personal(run)
-                introduced = self._tokens.word(run.first - 1) in COPULAS | {"number"}
-                if alone and not claimed and (cue.names or introduced):
-                    cue.answered = True
-                    return cue.kind
-        return None
-
-    def _by_correction(self, run: Run, alone: bool) -> str | None:
+    def _by_correction(self, number: Number) -> str | None:
         """ "No, it's 0163" puts the last value right, though the agent has gone on to the next question."""
         last = self.dictation
-        if not (last and last.kind in SECRETS and last.age == 0 and alone and self._caller):
+        if not (last and last.kind in SECRETS and last.age <= 1 and number.alone and self._caller):
             return None
-        corrects = not CORRECTIONS.isdisjoint(self._tokens.words[max(0, run.first - 5) : run.first])
-        is_new = self._answered - {last.kind} or self._waiting_secret(run) or self._is_slight(run)
-        return last.kind if corrects and not is_new and self._fits(last.kind, run) else None
+        lead = self._lead(number)
+        if (
+            CORRECTIONS.isdisjoint(lead)
+            or self._given - {last.kind}
+            or self._awaited(number)
+            or number.slight
+        ):
+            return None
+        same_length = number.size in last.lengths or number.size == last.digits
+        return last.kind if number.fits(last.kind) and (last.age == 0 or same_length) else None
 
-    def _by_question(self, run: Run, alone: bool) -> str | None:
-        waiting = [kind for kind in self._asked if kind not in self._answered] or self._asked
-        whole = [kind for kind in waiting if kind in SECRETS and self._is_whole(kind, run)]
-        if whole and (alone or self._caller) and not (self._is_placed(run) and run.form is not Form.DATE):
-            takes_its_turn = waiting[0] == kinds.REFERENCE and not self._looks_personal(run)
-            if not (takes_its_turn and whole[0] == kinds.PHONE and not run.is_spoken(self._tokens)):
-                return whole[0]
-            return self._shapes.phone(run) or kinds.REFERENCE
-        if self._is_slight(run) and not (alone and self._is_bare(run) and self._caller):
+    def _by_question(self, number: Number) -> str | None:
+        waiting, awaited = self._waiting() or self._asked, self._awaited(number)
+        if awaited and (number.alone or self._caller) and (not number.placed or number.form is Form.DATE):
+            # Asked for an order number and then a phone number, a caller gives them in that order.
+            in_turn = waiting[0] in kinds.IDENTIFIERS and awaited in (kinds.PHONE, kinds.ACCOUNT_NUMBER)
+            if in_turn and not number.looks_personal() and number.size > len(number.run.digits):
+                return waiting[0]
+            if not (in_turn and awaited == kinds.PHONE) or number.looks_personal():
+                return awaited
+            return self._recognizers.identify(number.run.chain, (kinds.PHONE,)) or waiting[0]
+        if number.slight and not (number.alone and self._caller and number.before not in ("that", "no")):
             return None
         for kind in waiting:
-            if kind in SECRETS:
-                given = alone or (self._caller and len(run.chain) >= 3 and not self._is_placed(run))
-                given = given or (self._caller and kind in _DATED and run.form is Form.DATE)
-                if given and kind != kinds.EMAIL and self._fits(kind, run, surely=alone and self._caller):
+            if kind in SECRETS and kind != kinds.EMAIL:
+                is_date = kind in DATED and number.form is Form.DATE
+                given = number.alone or (
+                    self._caller and (is_date or (number.size >= 3 and not number.placed))
+                )
+                is_zip = kinds.ADDRESS in waiting and number.size == 5
+                if given and not is_zip and number.fits(kind, surely=number.alone and self._caller):
                     return kind
-            elif kind == kinds.OTHER:
-                continue
-            elif self._fits(kind, run) and (alone or len(run.chain) < 7) and not self._looks_personal(run):
-                births = kind != kinds.SCHEDULE and self._shapes.is_birth_date(self._tokens, run)
-                return None if births else kind
+            elif kind not in (kinds.EMAIL, kinds.OTHER, kinds.NAME) and number.fits(kind):
+                doubtful = number.looks_personal() or (kind != kinds.SCHEDULE and number.is_birth_date())
+                if (number.alone or number.size < LONG_NUMBER) and not doubtful:
+                    return kind
         return None
 
-    def _is_bare(self, run: Run) -> bool:
-        around = self._tokens.words[max(0, run.first - 4) : run.first]
-        return TALK.issuperset(around) and around[-1:] not in (["that"], ["this"], ["no"], ["the"])
-
-    def _by_dictation(self, run: Run, alone: bool) -> str | None:
-        last, size = self.dictation, len(run.chain)
-        if not last or last.age >= _OPEN_FOR_TURNS:
+    def _by_dictation(self, number: Number) -> str | None:
+        """More of the last value, a correction of it, or its read-back."""
+        last, size = self.dictation, number.size
+        if not last or last.age >= _OPEN_FOR_TURNS or last.kind in kinds.WORDED:
             return None
         repeats = size >= 3 and (size == last.digits or size in last.lengths)
         moved_on = self._caller and bool(self._asked) and last.kind not in self._asked
         if last.kind not in SECRETS:
-            if moved_on or self._looks_personal(run) or last.kind not in (kinds.REFERENCE, kinds.PRODUCT):
-                return last.kind if alone and size < 7 and not moved_on and not self._asked else None
-            return last.kind if (repeats and (alone or not self._caller)) or (alone and size < 9) else None
-        kind = self._after_card(run) if last.kind in (kinds.CARD, kinds.EXPIRY) and not repeats else last.kind
-        if self._is_slight(run) and not (alone and len(self._tokens.words) <= 2):
-            return None
-        if kind in WORDED or not self._fits(kind, run, surely=alone and len(self._tokens.words) <= 5):
-            return None
-        if moved_on and not (alone and size >= 3 and last.digits < USUAL_DIGITS.get(last.kind, (0,))[0]):
-            return None
-        if run.form is Form.DATE:
-            plain_talk = len(self._tokens.words) < 30 and TALK.issuperset(self._tokens.words[: run.first])
-            return (
-                kind
-                if alone and plain_talk and (kind == kinds.EXPIRY or not self._shapes.is_lately(run))
-                else None
+            if last.kind not in kinds.IDENTIFIERS:
+                return last.kind if number.alone and size < LONG_NUMBER and not self._asked else None
+            goes_on = (number.alone and size < 9 and number.form is Form.DIGITS) or (
+                repeats and (number.alone or not self._caller)
             )
-        if run.form is Form.CODE and size < 4 and kind not in (kinds.IBAN, kinds.GOVERNMENT_ID):
-            return None
-        dictated = len(run.pieces) >= 3 and all(len(piece.digits) == 1 for piece in run.pieces[:3])
-        if alone or ((repeats or dictated) and not self._is_placed(run) and not run.is_year()):
-            return kind
-        return None
+            asked_another = moved_on and not (
+                self._asked == [kinds.OTHER] and last.kind == kinds.PRODUCT and repeats
+            )
+            return last.kind if goes_on and not asked_another and not number.looks_personal() else None
 
-    def _by_subject(self, run: Run, alone: bool) -> str | None:
-        if not alone or len(run.chain) < 3:
+        kind = (
+            self._after_card(number) if last.kind in (kinds.CARD, kinds.EXPIRY) and not repeats else last.kind
+        )
+        short_turn = len(self._tokens.words) <= number.run.last - number.run.first + 4
+        if (number.slight and not (number.alone and short_turn)) or self._names_something_else(number):
+            return None
+        if not number.fits(kind, surely=number.alone and short_turn):
+            return None
+        unfinished = last.digits < kinds.USUAL_DIGITS.get(last.kind, (0,))[0]
+        if moved_on:
+            return kind if unfinished and number.alone and size >= 3 and not number.is_year else None
+        if number.form is Form.DATE:
+            possible = kind == kinds.EXPIRY or not number.is_lately()
+            return kind if possible and number.alone and self._is_bare(number) else None
+        if number.form is Form.CODE and size < 4 and kind not in (kinds.IBAN, kinds.GOVERNMENT_ID):
+            return None
+        if number.alone and (unfinished or number.is_whole(kind) or self._is_bare(number)):
+            return kind
+        is_used = number.placed or number.is_year or number.before in ("the", "a")
+        pieces = len(number.run.pieces)
+        is_part = unfinished and pieces > 1 and number.closes
+        return (
+            kind
+            if number.dictated or (is_part and pieces == size) or ((repeats or is_part) and not is_used)
+            else None
+        )
+
+    def _names_something_else(self, number: Number) -> bool:
+        """Whether an order, an amount or the like was spoken of shortly before, or asked of the agent."""
+        if self._subjects and not self._caller and number.size < LONG_NUMBER:
+            latest = self._subjects[0]
+            if latest.kind not in SECRETS and latest.weight is Weight.NAMED and latest.age == 0:
+                return True
+        return any(
+            cue.kind not in SECRETS and number.run.first - cue.last <= _LOOK_BACK and not number.dictated
+            for cue in self._cues.before(number, 1)
+        )
+
+    def _by_subject(self, number: Number) -> str | None:
+        """The value of something that was spoken of, or asked for, some turns ago."""
+        if not number.alone or number.size < 3 or self._names_something_else(number):
             return None
         for subject in self._subjects:
-            kind = subject.kind
-            if kind in WORDED or kind == kinds.OTHER or not self._fits(kind, run):
+            kind, named = subject.kind, subject.weight > Weight.HINTED
+            if kind in kinds.WORDED or not number.fits(kind):
                 continue
-            fresh = subject.age <= 2 and kinds.OTHER not in self._asked
             if kind not in SECRETS:
-                explains = subject.age <= 2 and kind in (kinds.REFERENCE, kinds.PRODUCT) and self._caller
-                if explains and not self._looks_personal(run) and not self._waiting_secret(run):
+                is_fresh = subject.age <= _FRESH_FOR_TURNS and self._caller
+                if is_fresh and kind in kinds.IDENTIFIERS and not number.looks_personal():
                     return kind
                 continue
-            is_round = run.is_year() or run.digits.endswith("00")
-            if subject.weight > Weight.HINTED and self._is_whole(kind, run) and (fresh or not is_round):
+            is_fresh = subject.age <= _FRESH_FOR_TURNS and kinds.OTHER not in self._asked
+            is_round = number.is_year or number.run.digits.endswith("00")
+            is_bare = self._is_bare(number)
+            if named and number.is_whole(kind) and (is_fresh or (is_bare and not is_round)):
                 return kind
-            bare = run.form is Form.DIGITS and self._is_bare(run) and not run.is_year()
-            if fresh and bare and self._caller and (subject.weight > Weight.HINTED or kind == kinds.CARD):
+            starts = number.form is Form.DIGITS and is_bare and not number.is_year and self._caller
+            if (
+                is_fresh
+                and starts
+                and (named or kind in (kinds.CARD, kinds.ONE_TIME_CODE) or number.dictated)
+            ):
                 return kind
         return None
 
-    def _by_default(self, run: Run) -> str | None:
+    def _unannounced(self, number: Number) -> str | None:
         """Digits that are all of a turn, and answer nothing, may be the first group of a card."""
-        words = self._tokens.words
-        if run.form is not Form.DIGITS or len(run.chain) < 4 or run.is_year() or self._asked:
+        words, run = self._tokens.words, number.run
+        if (
+            number.form is not Form.DIGITS
+            or number.size < 4
+            or number.is_year
+            or self._asked
+            or len(words) > 20
+        ):
             return None
-        bare = len(words) < 20 and FUNCTION_WORDS.issuperset(words[: run.first] + words[run.last + 1 :])
-        return kinds.NUMBER if bare and self._caller and stands_alone(self._tokens, run) else None
+        is_time = number.size == 4 and run.chain < "2360" and run.chain[-1] in "05"
+        bare = FUNCTION_WORDS.issuperset(words[: run.first] + words[run.last + 1 :])
+        return kinds.NUMBER if bare and self._caller and number.alone and not is_time else None

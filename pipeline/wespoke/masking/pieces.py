@@ -48,7 +48,8 @@ _WRITTEN = re.compile(
     | (?P<MEASURE> \d{{4}}-\d\d-\d\dt[\d:.z-]{{2,24}} | (?=.*[ap]m){_CLOCK}(?:-{_CLOCK})?
         | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}} | \d{{1,4}}(?:x\d{{1,4}}){{1,2}}(?:[cm]m)? )
     | (?P<DATE> (?:[0-3]?\d(?P<mark>[-/.])[0-3]?\d(?P=mark)(?:19|20)?\d\d) | (?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d
-        | [0-3]?\d/(?:19|20)?\d\d? | [01]?\d[-.](?:19|20)\d\d | (?:19|20)\d\d[-/](?:(?:19|20)\d\d|\d\d)
+        | [0-3]?\d/(?:19|20)?\d\d? | [0-3]?\d[-.,](?:19|20)\d\d
+        | (?:19|20)\d\d[-/](?:(?:19|20)\d\d|\d\d)
         | (?:\d\d?(?:st|nd|rd|th)?[-/.]?)?(?:{_MONTH})(?:[-/.']?\d{{1,4}}){{0,2}} )
     | (?P<AMOUNT> [1-9]\d{{0,2}}(?:,\d\d\d){{1,2}}(?:\.\d\d?)? | [1-9]\d?(?:,\d\d){{1,2}},\d\d\d(?:\.\d\d)?
         | \d{{1,7}}[.,]\d\d? | [1-9]\d{{0,2}}(?:\.\d\d\d)+,\d\d | (?=.*:){_CLOCK}(?:-{_CLOCK})?
@@ -62,7 +63,7 @@ def read_pieces(tokens: Tokens, taken: Container[int]) -> Iterator[Piece]:
     """The pieces in order, leaving out the words whose indexes are `taken`."""
     done = -1
     for index, word in enumerate(tokens.words):
-        if (word in _NUMBER_WORDS or word[0] <= "9") and index > done and index not in taken:
+        if (word in _NUMBER_WORDS or word.isdigit()) and index > done and index not in taken:
             if word.isdigit():
                 piece: Piece | None = _written(tokens, index, done, taken)
             else:
@@ -97,7 +98,7 @@ def _written(tokens: Tokens, index: int, done: int, taken: Container[int]) -> Pi
         match := _WRITTEN.fullmatch(tokens.lower, tokens.start(first), tokens.end(last))
     ):
         return Piece(first, last, Form[str(match.lastgroup)], digits)
-    if not letters:
+    if not letters or (letters in (["x"], ["ext"]) and len(digits) > 7 and words[first].isdigit()):
         return Piece(first, last, Form.DIGITS, digits)
     unit_after = words[first].isdigit() and letters[0] in lexicon.GLUED_UNITS and len(digits) < 6
     priced = len(letters) == 1 and letters[0] in lexicon.CURRENCIES and len(digits) < 10

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from wespoke.masking import kinds
 from wespoke.masking.cues import Cue
-from wespoke.masking.runs import find_runs, street_end
+from wespoke.masking.number import Number
+from wespoke.masking.runs import find_runs
 from wespoke.masking.state import MaskState, Weight
 from wespoke.masking.talk import COPULAS, LEAD_INS, TALK
 from wespoke.masking.tokens import Found, Tokens
@@ -44,7 +45,7 @@ def _phrase(tokens: Tokens, first: int, kind: str) -> Iterator[Found]:
 
 def find_addresses(tokens: Tokens) -> Iterator[Found]:
     for run in find_runs(tokens, ()):
-        if last := street_end(tokens, run):
+        if last := Number(tokens, run).street_end():
             yield tokens.found(run.first, last, kinds.ADDRESS)
     for match in (*_POSTCODE.finditer(tokens.lower), *_STATE_AND_ZIP.finditer(tokens.text)):
         yield Found(*match.span(), kinds.ADDRESS)

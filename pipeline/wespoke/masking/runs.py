@@ -5,16 +5,16 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from wespoke.masking import number_words as lexicon
-from wespoke.masking.number_words import CODE_WORDS, CURRENCIES, MONTHS, SCALES
+from wespoke.masking.number_words import CODE_WORDS, CURRENCIES, MONTHS, SCALES, SOUND_ALIKES
 from wespoke.masking.pieces import Form, Piece, read_pieces
-from wespoke.masking.talk import FILLERS, FUNCTION_WORDS, LEAD_INS, TALK
+from wespoke.masking.talk import FILLERS, TALK
 from wespoke.masking.tokens import Tokens
 
 _PLAIN_GAP = re.compile(r"[ \t()_*|/\\~+-]{0,5}| \. |\.")
 _JOINABLE = (Form.DIGITS, Form.SOUND_ALIKE, Form.DATE_WORD)
 _MONEY_OR_CLOCK = CURRENCIES | lexicon.CLOCK
 _UNITS = _MONEY_OR_CLOCK | lexicon.UNITS
-_AFTER_A_VALUE = TALK - lexicon.word_set("of in at off out more per each day time years last ago a an")
+_PHRASAL_VERBS = (["hang"], ["hold"], ["go"], ["followed"], ["as"])
 _LONGEST_PAUSE = 8
 
 
@@ -36,9 +36,6 @@ class Run:
     def is_spoken(self, tokens: Tokens) -> bool:
         """Whether it has words or lone figures, among which a speech recogniser may mishear a digit."""
         return any(len(piece.digits) == 1 or not tokens.words[piece.last].isdigit() for piece in self.pieces)
-
-    def names_month(self, tokens: Tokens) -> bool:
-        return self.form is Form.DATE and not all(map(str.isdigit, tokens.words[self.first : self.last + 1]))
 
     def is_year(self) -> bool:
         return len(self.digits) == 4 and "1900" < self.digits < "2050"
@@ -100,11 +97,18 @@ def _is_measure(tokens: Tokens, piece: Piece, group: list[Piece]) -> bool:
     if piece.form not in (Form.DIGITS, Form.AMOUNT) or len(piece.digits) > 11:
         return False
     gap_before, gap_after = tokens.gaps[piece.first].rstrip(), tokens.gaps[piece.last + 1]
-    if gap_before.endswith(("$", "£", "€", "₹", "¥")) or gap_after.lstrip().startswith(("%", "€", "°")):
+    if (
+        gap_before.endswith(("$", "£", "€", "₹", "¥"))
+        or gap_after.lstrip().startswith(("%", "€", "°"))
+        or gap_after.strip() in ("$", "£")
+        and piece.last == len(tokens.words) - 1
+    ):
         return True
     before, after = tokens.word(piece.first - 1), tokens.word(piece.last + 1)
     if before in CURRENCIES and gap_before in ("", "."):
         return len(piece.digits) <= (7 if len(before) <= 3 else 2)
+    if tokens.words[piece.last + 1 : piece.last + 3] in (["a", "m"], ["p", "m"]):
+        return len(group) <= 1 and len(piece.digits) <= 4
     if after not in _UNITS or gap_after not in (" ", "-"):
         return False
     if after in CURRENCIES or piece.form is Form.AMOUNT:
@@ -120,7 +124,7 @@ def _run_of(tokens: Tokens, group: list[Piece]) -> Run | None:
     if not solid:
         # Alone in a turn, "too" or "for ate" can only be digits.
         whole = group[0].first == 0 and group[-1].last == len(tokens.words) - 1
-        if len(group) < 3 and not (whole and tokens.words not in (["oh"], ["fine"], ["oh", "fine"])):
+        if len(group) < 3 and not (whole and "fine" not in tokens.words):
             return None
         solid = [0, len(group) - 1]
     core = group[solid[0] : solid[-1] + 1]
@@ -149,12 +153,7 @@ def _chain(tokens: Tokens, runs: list[Run]) -> None:
         if run.form is Form.MEASURE:
             continue
         if before and run.first - before.last <= _LONGEST_PAUSE:
-            pause = range(before.last + 1, run.first)
-            misheard = len(pause) == 1 and len(before.pieces) > 1 and len(run.pieces) > 1
-            run.follows = (misheard and tokens.words[pause[0]] not in FUNCTION_WORDS) or all(
-                tokens.words[index] in FILLERS or tokens.words[index] == "one" or is_letter(tokens, index)
-                for index in pause
-            )
+            run.follows = _follows(tokens, before, run)
         if (
             before
             and run.follows
@@ -170,10 +169,30 @@ def _chain(tokens: Tokens, runs: list[Run]) -> None:
             run.chain = digits
 
 
+def _follows(tokens: Tokens, before: Run, run: Run) -> bool:
+    pause = tokens.words[before.last + 1 : run.first]
+    if len(pause) == 1 and pause[0] not in TALK and len(before.pieces) > 1 and len(run.pieces) > 1:
+        # A misheard digit.
+        return before.is_spoken(tokens) and run.is_spoken(tokens)
+    ending = pause[:-1] if run.form is Form.DATE and pause[-1:] in (["the"], ["el"]) else pause
+    if ending and ending[-1] in ("on", "in", "by", "the") and ending[-2:-1] not in _PHRASAL_VERBS:
+        return False
+    return all(
+        word in FILLERS or word == "one" or word in SOUND_ALIKES or is_letter(tokens, index)
+        for index, word in enumerate(pause, before.last + 1)
+    ) and pause[-1:] not in (["to"], ["for"])
+
+
 def _one_number(tokens: Tokens, before: Run, run: Run) -> bool:
     """False for the items of a list: "10, 12 or 14", "2019 and 2020"."""
     between = tokens.words[before.last + 1 : run.first]
-    if (before.is_year() and run.is_year()) or not {"or", "not", "by", "on", "in"}.isdisjoint(between[-1:]):
+    if "\n" in tokens.gaps[run.first] and len(before.digits) != len(run.digits):
+        return False
+    if (before.is_year() and run.is_year()) or between[-1:] in (["or"], ["not"]):
+        return False
+    if any(word not in FILLERS for word in between) and not (
+        before.is_spoken(tokens) or run.is_spoken(tokens)
+    ):
         return False
     if between == ["and"] or not between:
         return len(before.digits) != 2 and len(run.digits) != 2 and not before.digits.endswith("00")
@@ -195,34 +214,9 @@ def is_letter(tokens: Tokens, index: int) -> bool:
     before = tokens.word(index - 1)
     if before in ("for", "in", "de", "like") and tokens.word(index - 2 - (before == "in")) == word[0]:
         return True
-    return len(word) <= 5 and word not in TALK and tokens.written(index).isupper()
-
-
-def stands_alone(tokens: Tokens, run: Run) -> bool:
-    """Whether the number is given for its own sake ("it's 4821, thanks"), not used ("4821 of them")."""
-    first, last = run.pieces[0].first, run.pieces[-1].last
-    if run.form is Form.DATE and tokens.word(first - 1) in ("the", "el"):
-        first -= 1
-    opens = tokens.opens_clause(first) or tokens.word(first - 1) in LEAD_INS or is_letter(tokens, first - 1)
-    closes = tokens.opens_clause(last + 1) or tokens.word(last + 1) in _AFTER_A_VALUE
-    return (opens or run.follows) and (
-        closes or is_letter(tokens, last + 1) or len(run.chain) > len(run.digits)
+    return (
+        len(word) <= 5
+        and word not in TALK
+        and tokens.written(index).isupper()
+        and not tokens.text[:80].isupper()
     )
-
-
-def street_end(tokens: Tokens, run: Run) -> int | None:
-    """The last word of the street whose house number this is, if it is one."""
-    most = 9 if len(run.pieces) == 2 else 6
-    if run.form is Form.MEASURE or len(run.digits) > most or tokens.opens_sentence(run.last + 1):
-        return None
-    if tokens.word(run.last + 1) in lexicon.STREETS_BEFORE_NAME:
-        return min(run.last + 2, len(tokens.words) - 1)
-    for index in range(run.last + 1, min(run.last + 5, len(tokens.words))):
-        word = tokens.words[index]
-        if index > run.last + 1 and tokens.opens_clause(index):
-            break
-        if word in lexicon.STREETS and (index > run.last + 1 or word == "broadway"):
-            return index
-        if word in FUNCTION_WORDS and word not in ("new", "old"):
-            break
-    return None

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+MOST_LENGTHS = 6
+
 
 class Weight(IntEnum):
     """How firmly a subject was raised."""

@@ -7,9 +7,9 @@ from collections.abc import Container, Iterator
 from wespoke.masking import kinds
 from wespoke.masking.cues import Cue
 from wespoke.masking.emails import SEPARATORS
-from wespoke.masking.number_words import CURRENCIES, ORDINALS, UNITS, VALUES, word_set
+from wespoke.masking.number_words import CURRENCIES, MONTHS, ORDINALS, UNITS, VALUES, word_set
 from wespoke.masking.runs import is_letter
-from wespoke.masking.state import Dictation, MaskState, Weight
+from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
 from wespoke.masking.talk import COPULAS, CORRECTIONS, FILLERS, FUNCTION_WORDS, LEAD_INS, TALK, TROUBLE
 from wespoke.masking.tokens import Found, Tokens
 
@@ -40,10 +40,9 @@ _QUALIFYING = word_set("for on to of i that which you we from at de del para que
 _PASSWORD_SHAPE = re.compile(
     r"(?=.*[a-zA-Z]{2})(?=.*(?:\d|[!#$%&*@_^+=~]\w)).{6,}|.*[a-z][A-Z].*[a-z][A-Z].*"
 )
-_NOT_A_PASSWORD = re.compile(r"\d+-?[a-z]+|https?:.*|www\..*|[A-Z]+-?\d+|@.*")
+_NOT_A_PASSWORD = re.compile(r"[A-Za-z]+(?:\.\d+)?|\d+-?[a-z]+|https?:.*|www\..*|[A-Z]+-?\d+|@.*")
 _SYMBOLS = "!#$%&*@_^+=~"
 _MOST_WORDS = 40
-_MOST_LENGTHS = 6
 
 
 class WordReader:
@@ -76,7 +75,7 @@ class WordReader:
         self._used.update(range(first, last + 1))
         earlier = self.dictation.lengths if self.dictation else ()
         lengths = tuple(min(len(word), 99) for word in tokens.words[first : last + 1])
-        self.dictation = Dictation(kind, lengths=(earlier + lengths)[:_MOST_LENGTHS])
+        self.dictation = Dictation(kind, lengths=(earlier + lengths)[:MOST_LENGTHS])
         start, end = tokens.start(first), tokens.end(last)
         if kind == kinds.PASSWORD:
             before, after = tokens.gaps[first], tokens.gaps[last + 1]
@@ -117,9 +116,18 @@ class WordReader:
             measured = after in UNITS or after in CURRENCIES or tokens.gaps[index].endswith(("$", "£", "€"))
             pronoun = word == "one" and tokens.word(index - 1) in TALK - LEAD_INS | {"that", "no"}
             return not ((measured and not tokens.touches(index)) or pronoun or index in self._cued)
-        if word.isdigit() or index in self._cued or word in ("st", "nd", "rd", "th"):
+        if (
+            word.isdigit()
+            or index in self._cued
+            or (word in ("st", "nd", "rd", "th") and tokens.touches(index))
+        ):
             return False
-        return word not in TALK or (len(word) == 1 and is_letter(tokens, index))
+        spells = len(word) == 1 or tokens.word(index - 1) in ("for", "in")
+        return word not in TALK or (spells and is_letter(tokens, index)) or self._starts_date(index)
+
+    def _starts_date(self, index: int) -> bool:
+        word, after = self._tokens.words[index], self._tokens.words[index + 1 : index + 4]
+        return (word == "the" or word in ORDINALS) and not MONTHS.keys().isdisjoint(after)
 
     def _value_end(self, first: int) -> int:
         """The last word of a value that starts here."""
@@ -155,7 +163,8 @@ class WordReader:
             ):
                 break
             last = self._chunk_end(index)
-        return last
+        # "St Mary's", but not the verb of "Rex's the one".
+        return last + (tokens.word(last + 1) == "'s" and tokens.word(last + 2) not in ("the", "my", "a"))
 
     def _values_of(self, cue: Cue) -> Iterator[tuple[int, int]]:
         """What a turn gives as the value of its own cue: "my password is X, or Y", "X is my password"."""
@@ -167,7 +176,8 @@ class WordReader:
             return
         last = self._value_end(first)
         value = tokens.words[first : last + 1]
-        if cue.kind == kinds.EMAIL and SEPARATORS.isdisjoint(value) and last < len(tokens.words) - 1:
+        unfinished = self._caller and last == len(tokens.words) - 1 and tokens.word(first - 1) in COPULAS
+        if cue.kind == kinds.EMAIL and SEPARATORS.isdisjoint(value) and not (unfinished and cue.names):
             return
         yield first, last
         for index in range(last + 1, min(last + 12, len(tokens.words))):
@@ -228,7 +238,11 @@ class WordReader:
             return index
         if not cue.names and cue.kind != kinds.SECURITY_ANSWER:
             return None
-        if tokens.words[cue.last] in ("question", "questions") or (not self._caller and not linked):
+        if not self._caller and (not linked or tokens.words[cue.last] in ("question", "questions")):
+            return None
+        if tokens.words[cue.last] in ("question", "questions") and not (
+            linked and tokens.opens_clause(index + 1)
+        ):
             return None
         last = self._value_end(index)
         ends = tokens.opens_clause(last + 1) or tokens.word(last + 1) in ("and", "or", "but")
@@ -313,10 +327,9 @@ class WordReader:
             closed = tokens.opens_clause(last + 1) or tokens.word(last + 1) in FILLERS | LEAD_INS
             bare = closed and (tokens.opens_clause(first) or tokens.word(first - 1) in LEAD_INS)
             if kind == kinds.EMAIL:
-                spelled = not SEPARATORS.isdisjoint(value) or is_letter(tokens, first)
-                is_answer = spelled or (
-                    bare and len(phrases) <= 2 and not self._taken and _REFUSALS.isdisjoint(lead)
-                )
+                spelled = not SEPARATORS.isdisjoint(value) or (is_letter(tokens, first) and is_letter(tokens, first + 1))
+                is_all = bare and len(phrases) == 1 and LEAD_INS.issuperset(tokens.words[last + 1 : last + 3])
+                is_answer = spelled or (is_all and not self._taken and _REFUSALS.isdisjoint(lead))
             elif kind == kinds.API_KEY:
                 is_answer = bare and last > first
             elif given or self._used:
@@ -326,7 +339,9 @@ class WordReader:
             else:
                 named = tokens.written(first).istitle() and not tokens.opens_sentence(first)
                 willing = _REFUSALS.isdisjoint(lead)
-                is_answer = introduced or bare or (direct and willing and (named or len(phrases) <= 2))
+                opens = first == phrases[0][0] and first < 4
+                loosely = introduced or (willing and (named or opens or len(phrases) <= 2))
+                is_answer = bare or (introduced and closed) or (direct and loosely)
             if is_answer:
                 given.update(value)
                 yield first, last
@@ -350,7 +365,8 @@ class WordReader:
             elif self._caller:
                 bare = LEAD_INS.issuperset(lead) and LEAD_INS.issuperset(tokens.words[last + 1 : last + 4])
                 corrects = not CORRECTIONS.isdisjoint(lead) or "or" in lead[-2:] or "try" in lead[-2:]
-                if (bare and not dictation.finished) or (corrects and opens and last - first < 6):
+                ends = tokens.opens_clause(last + 1) or tokens.word(last + 1) in FILLERS
+                if (bare and not dictation.finished) or (corrects and opens and ends and last - first < 6):
                     yield first, last
             elif opens and len(value[0]) in dictation.lengths and not {"thanks", "you"} & set(lead[-1:]):
                 yield first, last

@@ -1,0 +1,144 @@
+"""Explains a number by the cues of its own turn."""
+
+from bisect import bisect_left
+
+from wespoke.masking import kinds
+from wespoke.masking.cues import Cue
+from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
+from wespoke.masking.number import Number
+from wespoke.masking.number_words import word_set
+from wespoke.masking.pieces import Form
+from wespoke.masking.talk import COPULAS, FUNCTION_WORDS
+from wespoke.masking.tokens import Tokens
+
+_LINKS = FUNCTION_WORDS | word_set(
+    "came come comes given sent received changed change set file texted listed gonna going registered"
+)
+_OWNING = word_set("on for of from with de del")
+_LONGEST_LINK = 7
+_LEAST_AFTER_A_HINT = {kinds.PHONE: 7, kinds.GOVERNMENT_ID: 5, kinds.CVV: 3}
+
+
+class TurnCues:
+    """Each method gives the cue that explains the number, and marks it as answered."""
+
+    def __init__(self, tokens: Tokens, cues: list[Cue]) -> None:
+        self._tokens, self._cues = tokens, cues
+        self._starts = [cue.first for cue in cues]
+
+    def before(self, number: Number, most: int) -> list[Cue]:
+        """The nearest first."""
+        place = bisect_left(self._starts, number.run.first)
+        return self._cues[max(0, place - most) : place][::-1]
+
+    def beside(self, number: Number) -> Cue | None:
+        """A cue that only small words part from the number."""
+        cue = self._just_after(number) or self._just_before(number)
+        if cue:
+            cue.answered = True
+        return cue
+
+    def _just_after(self, number: Number) -> Cue | None:
+        """ "4821 is my PIN", "the 4242 card"."""
+        tokens, run = self._tokens, number.run
+        place = bisect_left(self._starts, run.first)
+        if place == len(self._cues) or self._starts[place] - run.last > 4 or number.size < 3:
+            return None
+        cue = self._cues[place]
+        between, following = tokens.words[run.last + 1 : cue.first], tokens.word(cue.last + 1)
+        if tokens.opens_clause(run.last + 1) or following in COPULAS or following.isdigit():
+            return None
+        if not between:
+            is_card = cue.kind in (kinds.CARD, kinds.ACCOUNT_NUMBER) and number.before in (
+                "the",
+                "my",
+                "your",
+            )
+            return cue if is_card and number.size == 4 and number.form is Form.DIGITS else None
+        names_it = between[0] in COPULAS and _LINKS.issuperset(between) and cue.kind != kinds.NAME
+        return cue if names_it and between[-1] not in _OWNING and number.fits(cue.kind) else None
+
+    def _just_before(self, number: Number) -> Cue | None:
+        tokens, nearby = self._tokens, self.before(number, 2)
+        if not nearby or number.run.first - nearby[0].last > _LONGEST_LINK:
+            return None
+        cue, between = nearby[0], tokens.words[nearby[0].last + 1 : number.run.first]
+        if len(nearby) == 2 and nearby[1].names and not cue.names and not nearby[1].answered:
+            # In "the PIN for my card is", the card only says which PIN.
+            link = tokens.words[nearby[1].last + 1 : cue.first][:4]
+            if 0 < len(link) < 4 and link[0] in _OWNING and (between or cue.kind in SECRETS):
+                cue = nearby[1]
+        if cue.answered or not _LINKS.issuperset(between):
+            return None
+        if number.slight:
+            ends_turn = number.run.last == len(tokens.words) - 1 and number.alone
+            is_month = cue.kind == kinds.DATE_OF_BIRTH and number.names_month() and not number.size
+            return cue if cue.names and (ends_turn or is_month) else None
+        if cue.kind not in SECRETS:
+            return cue if self._explains_harmless(cue, number, between) else None
+        explains = _explains_date if cue.kind in (kinds.DATE_OF_BIRTH, kinds.EXPIRY) else _explains_secret
+        return cue if explains(cue, number, between) else None
+
+    def _explains_harmless(self, cue: Cue, number: Number, between: list[str]) -> bool:
+        if number.size >= 7 and between and (between[-1] in ("to", "on", "at") or number.looks_personal()):
+            return cue.names and COPULAS.issuperset(between)
+        if number.size < 5 and any(
+            map(self._tokens.opens_sentence, range(cue.last + 2, number.run.first + 1))
+        ):
+            return False
+        is_birth_date = cue.kind != kinds.SCHEDULE and number.is_birth_date()
+        return cue.kind != kinds.NAME and number.fits(cue.kind) and not is_birth_date
+
+    def earlier(self, number: Number, *, harmless: bool) -> Cue | None:
+        """A cue further back in the turn that has had no value yet. `harmless` lets it be an order's."""
+        if number.placed or number.size < 3:
+            return None
+        for cue in self.before(number, 4):
+            if cue.answered or not number.fits(cue.kind):
+                continue
+            if cue.kind in kinds.WORDED:
+                explains = number.alone and cue.names
+            elif cue.kind in SECRETS:
+                whole = number.is_whole(cue.kind) and not number.is_year
+                explains = (
+                    (number.alone or whole) if cue.names else number.alone and (whole or number.dictated)
+                )
+            else:
+                introduced = cue.names or number.before in COPULAS or number.before == "number"
+                explains = harmless and cue.kind in kinds.IDENTIFIERS and number.alone and introduced
+            if explains:
+                cue.answered = True
+                return cue
+        return None
+
+
+def _explains_date(cue: Cue, number: Number, between: list[str]) -> bool:
+    if cue.kind == kinds.EXPIRY and not cue.names:
+        # With no card in sight, only the form 09/28 is a card's.
+        written = number.written()
+        return (
+            number.form is Form.DATE and len(written) <= 5 and written[-3:-2] == "/" and written[-2:] > "24"
+        )
+    doubtful = between[-1:] in (["at"], ["for"], ["by"]) or (number.form is Form.DIGITS and number.size < 3)
+    return number.fits(cue.kind, surely=True) and (number.alone or not doubtful)
+
+
+def _explains_secret(cue: Cue, number: Number, between: list[str]) -> bool:
+    if number.placed and between and between[-1] != "for":
+        return False
+    if cue.fragment:
+        doubtful = not cue.names and (number.is_year or number.size < 3)
+        return number.size >= 2 and not doubtful and number.fits(cue.kind, surely=cue.names)
+    if cue.names:
+        direct = (not between or between[-1] in COPULAS) and number.closes
+        return number.fits(cue.kind, surely=direct) and (number.size >= 3 or direct)
+    if cue.kind in kinds.WORDED or not number.fits(cue.kind):
+        return False
+    if number.form is Form.CODE:
+        is_short_code = cue.kind == kinds.ONE_TIME_CODE and len(number.written()) > number.size + 2
+        return (
+            number.size >= (4 if cue.kind in (kinds.CARD, kinds.ACCOUNT_NUMBER) else 5) and not is_short_code
+        )
+    given = number.alone or not between
+    least = _LEAST_AFTER_A_HINT.get(cue.kind, 4)
+    return number.size >= 7 or (given and (number.dictated or (number.size >= least and not number.is_year)))
