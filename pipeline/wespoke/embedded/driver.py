@@ -52,7 +52,7 @@ class Driver:
         self.llm.hurried = True
         try:
             while self.llm.waiting(reading):
-                if outage := self.llm.outage(reading):
+                if outage := self.llm.give_up(reading):
                     raise Outage(
                         f"{outage} The entries are stored, and the next `ingest` extracts from them."
                     )

@@ -80,14 +80,22 @@ class LlmStage:
             if backlog := Backlog.load(json.decode(row), step):
                 backlog.delete(step)
 
+    @property
+    def calls_under_way(self) -> int:
+        return len(self._calls)
+
     def waiting(self, step: Step) -> bool:
         """Whether any turn still awaits its result."""
         return bool(self._queued(step, None))
 
-    def outage(self, step: Step) -> Unavailable | None:
+    def give_up(self, step: Step) -> Unavailable | None:
         """The endpoint's failure, if it has failed for so long that a command should stop waiting."""
         hopeless = self._failures_in_a_row >= min(self._window, 2 * len(self._queued(step, None)))
-        return self._failure if self._failure and (hopeless or not self._failure.passing) else None
+        failure = self._failure
+        if failure is None or (failure.passing and not hopeless):
+            return None
+        self._failure, self._failures_in_a_row = None, 0
+        return failure
 
     def _queued(self, step: Step, until: datetime | None) -> list[str]:
         rows = step.rows("due/", f"{queue_position('due', until)}0" if until else None)
