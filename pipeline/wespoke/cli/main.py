@@ -11,6 +11,7 @@ COMMANDS = {
     "ingest": ("ingest", "Take in conversations from files."),
     "worker": ("worker", "Run the pipeline on Kafka."),
     "profile": ("profile", "Show what is remembered about a caller."),
+    "search": ("search", "Search memories by meaning and by words."),
     "export": ("export", "Write profiles and episodes as JSON Lines."),
     "mask": ("mask", "Mask a file's entries, and store nothing."),
     "demo": ("demo", "Show the pipeline on sample conversations."),

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from wespoke_schemas.commands import OPERATOR
 from wespoke_schemas.entry import DEFAULT
 
 PoolName = Annotated[str, Meta(pattern=r"^[^/]+$")]
@@ -14,13 +15,20 @@ class ScopeSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The agents of each named pool."""
     isolate_agents: bool = False
     """An agent in no named pool has a pool of its own, instead of the default one."""
+    share_episodes: tuple[PoolName, ...] = ()
+    """The pools whose agents may read each other's episodes and messages, such as `default`."""
 
     def __post_init__(self) -> None:
         agents = [agent for members in self.pools.values() for agent in members]
         if len(agents) != len(set(agents)):
             raise ValueError("an agent is in more than one pool")
 
+    def shares_episodes(self, pool: str) -> bool:
+        return pool in self.share_episodes
+
     def pool_of(self, agent_id: str) -> str:
+        if agent_id.startswith(OPERATOR):
+            return agent_id.removeprefix(OPERATOR)
         for pool, agents in self.pools.items():
             if agent_id in agents:
                 return pool
