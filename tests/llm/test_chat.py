@@ -9,7 +9,7 @@ from wespoke_connectors.llm.base import Prompt, Unavailable, Unusable
 from wespoke_connectors.llm.chat import ChatClient
 from wespoke_connectors.llm.settings import LlmSettings
 
-PROMPT = Prompt("Count.", "my cat is Miso", {"type": "object"})
+PROMPT = Prompt("Count.", "my cat is Miso", {"type": "object", "properties": {"names": {"maxItems": 3}}})
 GOOD = completion({"cats": 1})
 
 
@@ -112,13 +112,14 @@ def test_a_cut_off_reply_gets_more_room(endpoint, connect):
 def test_parameters_that_a_model_refuses_are_left_out_from_then_on(endpoint, connect):
     def reasoning_model(request):
         refused = [name for name in ("max_tokens", "temperature") if name in request]
+        refused += ["response_format"] * ("maxItems" in str(request))
         return error(400, param=refused[0], code="unsupported_parameter") if refused else GOOD
 
     endpoint.respond = reasoning_model
     client = connect(attempts=1)
     ask(client)
     ask(client)
-    assert len(endpoint.requests) == 4
+    assert len(endpoint.requests) == 5
     assert endpoint.requests[-1]["max_completion_tokens"] == 2000
 
 

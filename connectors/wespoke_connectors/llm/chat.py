@@ -22,6 +22,7 @@ from wespoke_connectors.llm.base import (
 )
 from wespoke_connectors.llm.settings import LlmSettings
 
+_OPTIONAL = frozenset(("temperature", "max_tokens", "response_format"))
 _RETRY_TEMPERATURE = 0.4
 """At temperature 0, a second try would only repeat the first."""
 
@@ -58,7 +59,7 @@ class ChatClient:
         )
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._paused_until = 0.0
-        self._refused_parameters: set[str] = set()
+        self._refused = frozenset[str]()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="llm", daemon=True)
         self._thread.start()
@@ -74,11 +75,11 @@ class ChatClient:
         settings = self._settings
         max_tokens, temperature, attempts = settings.max_tokens, 0.0, count()
         while True:
-            body = self._body(prompt, max_tokens, temperature)
+            body, refused = self._body(prompt, max_tokens, temperature), self._refused
             try:
                 return _read(await self._post(body), reply)
             except (Unavailable, Unusable) as failure:
-                if isinstance(failure, Unusable) and self._do_without(failure.parameter, body):
+                if isinstance(failure, Unusable) and self._do_without(failure.parameter, refused):
                     continue
                 attempt = next(attempts)
                 if attempt + 1 >= settings.attempts or (
@@ -91,17 +92,19 @@ class ChatClient:
                     max_tokens = 2 * settings.max_tokens
                 await asyncio.sleep(backoff(settings.backoff_seconds, attempt))
 
-    def _do_without(self, parameter: str | None, body: dict[str, Any]) -> bool:
-        """Reasoning models refuse `temperature`, and know `max_tokens` by a name that older servers lack."""
-        if (
-            parameter in ("temperature", "max_tokens")
-            and parameter in body.keys() - self._settings.parameters
-        ):
-            self._refused_parameters.add(parameter)
-            return True
-        return False
+    def _do_without(self, parameter: str | None, refused: frozenset[str]) -> bool:
+        """Whether a request that was made without `refused` can be put another way.
+
+        Reasoning models refuse `temperature`, and know `max_tokens` by a name that older servers lack.
+        Some strict modes refuse a schema that bounds its arrays.
+        """
+        if parameter is None or parameter not in _OPTIONAL - refused:
+            return False
+        self._refused |= {parameter}
+        return True
 
     def _body(self, prompt: Prompt, max_tokens: int, temperature: float) -> dict[str, Any]:
+        schema = _unbounded(prompt.schema) if "response_format" in self._refused else prompt.schema
         body: dict[str, Any] = {
             "model": self._settings.model,
             "messages": [
@@ -110,11 +113,11 @@ class ChatClient:
             ],
             "response_format": {
                 "type": "json_schema",
-                "json_schema": {"name": "reply", "strict": True, "schema": prompt.schema},
+                "json_schema": {"name": "reply", "strict": True, "schema": schema},
             },
-            "max_completion_tokens" if "max_tokens" in self._refused_parameters else "max_tokens": max_tokens,
+            "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens": max_tokens,
         }
-        if "temperature" not in self._refused_parameters:
+        if "temperature" not in self._refused:
             body["temperature"] = temperature
         return body | self._settings.parameters
 
@@ -150,6 +153,12 @@ class ChatClient:
             call.cancel()
         await asyncio.gather(*calls, return_exceptions=True)
         await self._http.aclose()
+
+
+def _unbounded(schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return schema
+    return {name: _unbounded(part) for name, part in schema.items() if name != "maxItems"}
 
 
 def _read(content: bytes, reply: type[T]) -> Completion[T]:

@@ -7,13 +7,12 @@ from datetime import UTC, date, datetime, time, timedelta
 from wespoke.extraction.episode import topics
 from wespoke.extraction.episode.plot import MAX_LISTED
 from wespoke.extraction.llm.prompt import Excerpt
-from wespoke.extraction.llm.reply import Finding, Kind, Reply
+from wespoke.extraction.llm.reply import MOST_CLAIMS, Finding, Kind, Reply
 from wespoke.extraction.llm.wording import quotes, stems, words
 from wespoke_schemas.claim import Claim, ItemKind, Polarity
 from wespoke_schemas.episode import Story
 from wespoke_schemas.turn import Turn
 
-MOST_CLAIMS = 40
 STATED = 0.9
 INFERRED = 0.4
 

@@ -11,6 +11,9 @@ from wespoke_schemas.episode import Outcome
 Kind = Literal["fact", "like", "dislike", "do_not", "open_item", "entity", "resource"]
 Effect = Literal["add", "replace", "guess", "end"]
 
+MOST_CLAIMS = 24
+_MOST_SENTENCES = 4
+
 
 class Finding(Struct, frozen=True):
     """A claim as the model makes it, not yet checked."""
@@ -35,7 +38,7 @@ class Reply(Struct, frozen=True):
 
 @cache
 def schema() -> dict[str, Any]:
-    """Written out, to keep to the few keywords that every provider's strict mode takes, in few tokens.
+    """Written out, to keep to the few keywords that providers' strict modes take, in few tokens.
 
     A model writes fields in this order, so it finds its quote before it commits to a claim.
     """
@@ -51,11 +54,11 @@ def schema() -> dict[str, Any]:
     return _object(
         summary=text,
         outcome=_one_of(get_args(Outcome)),
-        topics=_array(_one_of(tuple(topics.names()))),
-        decisions=_array(text),
-        actions=_array(text),
-        turning_points=_array(text),
-        claims=_array(finding),
+        topics=_array(_one_of(tuple(topics.names())), topics.MAX_TOPICS),
+        decisions=_array(text, _MOST_SENTENCES),
+        actions=_array(text, _MOST_SENTENCES),
+        turning_points=_array(text, _MOST_SENTENCES),
+        claims=_array(finding, MOST_CLAIMS),
     )
 
 
@@ -63,8 +66,9 @@ def _object(**fields: object) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
-def _array(items: object) -> dict[str, Any]:
-    return {"type": "array", "items": items}
+def _array(items: object, most: int) -> dict[str, Any]:
+    """Without a bound, a small model repeats itself until it runs out of tokens."""
+    return {"type": "array", "items": items, "maxItems": most}
 
 
 def _one_of(names: tuple[str, ...]) -> dict[str, Any]:
