@@ -1,10 +1,9 @@
-"""Finds the clause of a turn that is worth reporting, and spells it out as plain words.
+"""Spells a stretch of chat or speech out as plain words.
 
 A clause is a list of words and commas, with contractions expanded and common words in lower case.
 """
 
 import re
-from collections.abc import Iterator, Sequence
 
 from wespoke.extraction.episode import english as en
 
@@ -12,16 +11,11 @@ Clause = list[str]
 
 MAX_WORDS = 22
 MAX_WORD_LENGTH = 40
-MAX_READ = 1500
-"""Characters of a turn that are searched for a clause."""
 
-_SENTENCE_END = re.compile(
-    r"(?<!\b[DM]r)(?<!\bMrs)(?<!\b[MS][st])(?<!\b[ap]\.m)[.!?…]+(?:\s+|$)|(?<=[a-z]{2})[.!?]+(?=[A-Z])"
-    r"|\s*[\n;]\s*|\s[-–—]+\s"
-)
 _URL = r"(?:<LINK>|<URL>|https?://\S+|www\.\S+)"
 _LINK_AS_MEANS = re.compile(
-    rf"\b(?:(?:at|on|via|using|through|with|from) (?:this|the|the following) link|here|at|via)\b[\s:,]*{_URL}.*",
+    rf"\b(?:(?:at|on|via|using|through|with|from) (?:this|the|the following) link|here|at|via)\b"
+    rf"[\s:,]*{_URL}.*",
     re.I,
 )
 _LINK = re.compile(rf"{_URL}.*")
@@ -36,7 +30,8 @@ _OPENERS = en.words(
     "unfortunately however just understood done absolutely certainly apologies guys awesome cool sadly"
 )
 _OPENING_PHRASES = re.compile(
-    r"(?:good (?:morning|afternoon|evening|day)|thank you(?: so much| very much)?(?! (?:for|so|very)\b)|of course|all right|got it"
+    r"(?:good (?:morning|afternoon|evening|day)|thank you(?: so much| very much)?(?! (?:for|so|very)\b)"
+    r"|of course|all right|got it|rest assured|as (?:stated|mentioned)|we are afraid(?: that)?"
     r"|no (?:problem|worries)|you know|i mean|the thing is|by the way|in that case|looks like|it looks like"
     r"|i am (?:so |very |really )?(?:sorry|afraid)(?! (?:to|for|about|that|you|this|we)\b)"
     r"|i am (?:just )?(?:calling|ringing|writing|phoning) (?:because|as)|i (?:can )?see(?: that)?(?= [^,])"
@@ -46,7 +41,6 @@ _COURTEOUS = en.words("to for about that you this we if")
 _CLOSERS = en.words("please thanks mate guys though here below asap ok okay ,")
 _DANGLING = en.CONJUNCTIONS | en.words("a an the my our your their of i we at with from via to")
 _JOINTS = en.words(", and but so because as which although while since")
-_SPOKEN_JOINT = re.compile(r"\b(?:and|but|so|because|um+|uh+|erm?|yeah|okay|hi|hello|well|sorry|right)\b|,")
 
 _SHORT_FORMS = en.words(
     "im=i_am ive=i_have weve=we_have youve=you_have theyve=they_have youre=you_are theyre=they_are "
@@ -71,59 +65,10 @@ _NEED_APOSTROPHE = {
 }
 _WITHOUT_APOSTROPHE = {short.replace("'", ""): long for short, long in _NEED_APOSTROPHE.items()}
 _ACRONYMS = en.words("US IT")
-_OPENS_CLAUSE = (
-    en.SUBJECTS
-    | en.QUESTION_WORDS
-    | en.words("my our your the please")
-    | {short for short, long in (_SPELLED_OUT | _WITHOUT_APOSTROPHE).items() if long[0] in en.SUBJECTS}
-)
-_LEADS_ON = _OPENS_CLAUSE | en.AUXILIARIES | en.ADVERBS | en.DETERMINERS | _SPELLED_OUT.keys() - {"amp"}
 _COMMON_NOUN = re.compile(
     r"[A-Z][a-z]+(?:-[a-z]+|tions?|ments?|ing|ed|ly|ers|ices?|ts)"
     r"|Money|Internet|Flight|Train|App|Account|Card|Package|Parcel|Item|Product|Delivery|Battery|Customer|One|Two"
 )
-
-
-def clauses(text: str, gists: Sequence[tuple[int, int]] = ()) -> Iterator[tuple[Clause, bool]]:
-    """Each usable clause, and whether it ends in a question mark. Those that hold a gist come first."""
-    sentences = list(_sentences(text[:MAX_READ]))
-    for gist_start, gist_end in gists:
-        for start, end, question in sentences:
-            if min(end, gist_end) - max(start, gist_start) > min(8, (end - start) // 2):
-                clause = spell_out(_around(text, start, end, max(start, gist_start), min(end, gist_end)))
-                if clause:
-                    yield clause, question
-    for start, end, question in sentences:
-        if not any(start < gist_end and gist_start < end for gist_start, gist_end in gists):
-            clause = spell_out(text[start:end])
-            if clause:
-                yield clause, question
-
-
-def _sentences(text: str) -> Iterator[tuple[int, int, bool]]:
-    start = 0
-    for end in _SENTENCE_END.finditer(text):
-        yield start, end.start(), "?" in end[0]
-        start = end.end()
-    if start < len(text):
-        yield start, len(text), False
-
-
-def _around(text: str, start: int, end: int, gist_start: int, gist_end: int) -> str:
-    """The gist, widened so that it keeps its subject, any "not" or "if", and the end of its phrase."""
-    before, gist = text[start:gist_start].split(), text[gist_start:gist_end]
-    if before and before[0].lower() in ("if", "unless", "once") and len(before) < 12:
-        gist = text[start:gist_end]
-    else:
-        first = gist.partition(" ")[0].lower().replace("'", "")
-        while before and first not in _OPENS_CLAUSE:
-            first = before[-1].lower().replace("'", "")
-            if first not in _LEADS_ON:
-                break
-            gist = f"{before.pop()} {gist}"
-    joint = _SPOKEN_JOINT.search(text, gist_end, end)
-    rest = text[gist_end : joint.start() if joint else end]
-    return gist + rest if rest.count(" ") <= (6 if end < len(text) else 1) else gist
 
 
 def spell_out(text: str) -> Clause:
@@ -135,9 +80,19 @@ def spell_out(text: str) -> Clause:
     if len(clause) > MAX_WORDS:
         joints = [at for at in range(6, MAX_WORDS + 1) if clause[at] in _JOINTS]
         clause = clause[: joints[-1] if joints else MAX_WORDS]
-    while clause and (clause[-1] in _CLOSERS or clause[-1] in _DANGLING):
+    while clause and (clause[-1] in _CLOSERS or clause[-1] in _DANGLING or _ends_in_a_name(clause)):
         clause.pop()
     return clause if len(clause) > 1 else []
+
+
+def _ends_in_a_name(clause: Clause) -> bool:
+    """Someone is addressed, as in "it has shipped, Dave", or the agent signs with initials."""
+    if len(clause) < 4 or not clause[-1].isalpha() or not clause[-1][0].isupper():
+        return False
+    before = clause[-2]
+    if before == ",":
+        return clause[-3].islower()
+    return before in ("you", "us", "this", "that", "it", "today", "now", "further", "here", "there", "done")
 
 
 def _plain_words(said: list[str]) -> Clause:

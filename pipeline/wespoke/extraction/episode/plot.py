@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from wespoke.extraction.episode import topics
-from wespoke.extraction.episode.clauses import Clause, clauses
-from wespoke.extraction.episode.sentences import agent_sentence, customer_sentence, offered
+from wespoke.extraction.episode.lines import CLEAREST_WANT, Line, deed, offer, want
 from wespoke.extraction.episode.standing import Standing, stand
 from wespoke.extraction.episode.tools import tool_action
 from wespoke_schemas.claim import Claim
@@ -30,13 +30,6 @@ class Reading(NamedTuple):
     gists: Sequence[tuple[int, int]] = ()
     claims: Sequence[Claim] = ()
     vector: NDArray[np.float32] | None = None
-
-
-class Line(Struct, frozen=True, array_like=True):
-    """A sentence that may go into the summary, and how much it matters."""
-
-    weight: int
-    text: str
 
 
 class Plot(Struct, omit_defaults=True):
@@ -64,18 +57,7 @@ class Plot(Struct, omit_defaults=True):
 
 _WANTS = frozenset(("issue", "request", "ask"))
 _EMPTY = frozenset(("hello", "bye", "noise"))
-_DEEDS = {"escalate": 7, "did": 6, "will": 6, "cannot": 5, "redirect": 4, "solve": 4, "answer": 4, "ask": 1}
 _ACTIONS = frozenset(("escalate", "did", "will", "redirect", "solve"))
-_COURTESY = re.compile(
-    r"(?:(?:i|we) (?:am |are |do |would )?(?:\w+ly |so |very |always |more than )?(?:sorry|apologi[sz]e|understand"
-    r"|appreciate|hope|regret|hate|happy|glad|here|love to|like to help|want to help|be (?:happy|glad))"
-    r"|(?:my |our )?apolog|glad|happy to|hope|thank|let (?:me|us) know if|keep us"
-    r"|(?:how|what) (?:can|may) (?:i|we) (?:help|do|assist)|(?:is there )?anything else|you are welcome"
-    r"|(?:can|could) (?:you|someone) (?:please )?help(?: me)?(?: out| with (?:this|that))?$|help(?: me)?$"
-    r"|have a (?:\w+ )?(?:day|night|evening|weekend|one)|let me (?:check|see|look)|(?:my name|this) is \w+(?: \w+)?$"
-    r"|i am \w+$|bear with|one moment|give me a)",
-    re.I,
-)
 _MISDIAL = re.compile(r"\bwrong number\b|\b(?:pocket|butt) ?dial", re.I)
 
 
@@ -126,8 +108,11 @@ def _hear_customer(plot: Plot, text: str, reading: Reading, before: Standing) ->
     is_want = not acts.isdisjoint(_WANTS) or "broken" in acts
     if reading.vector is not None and is_want:
         plot.topics = topics.weigh(plot.topics, reading.vector)
-    if is_want or (not plot.wants and "upset" in acts):
+    opens = plot.english == 1 and not plot.deeds and acts <= {"hello", "upset"} and not reading.claims
+    if is_want or opens or (reading.gists and acts.isdisjoint(("chat", "bye", "fixed"))):
         _note_want(plot, text, reading, before)
+        if plot.wants and plot.standing.matter == "none":
+            plot.standing = replace(plot.standing, matter="waiting")
 
 
 def _is_misdial(text: str) -> bool:
@@ -135,44 +120,36 @@ def _is_misdial(text: str) -> bool:
 
 
 def _note_want(plot: Plot, text: str, reading: Reading, before: Standing) -> None:
-    acts = reading.acts
-    weight = 2 * (not acts.isdisjoint(("issue", "request", "ask"))) + bool(reading.gists)
-    first = plot.wants[0] if plot.wants else None
-    replaces = first is None or (weight > first.weight and not plot.deeds) or first.weight < 2 <= weight
-    adds = len(plot.wants) == 1 and weight == 3 and before.outcome in ("resolved", "follow_up")
-    adds = adds and not acts.isdisjoint(("issue", "request")) and acts.isdisjoint(("broken", "upset", "yes"))
-    if (replaces or adds) and (found := _worth_reporting(text, reading.gists)):
-        clause, marked = found
-        line = Line(weight - 2 * (len(clause) < 4), customer_sentence(clause, marked, acts))
-        plot.wants = (line,) if replaces else (*plot.wants, line)
+    """The first matter stays, unless a much clearer one follows soon. A second needs the first dealt with."""
+    acts, first = reading.acts, plot.wants[0] if plot.wants else None
+    may_replace = first is None or first.weight < 2 or (plot.english <= 3 and first.weight < CLEAREST_WANT)
+    may_add = len(plot.wants) == 1 and before.matter == "settled" and acts in ({"issue"}, {"request"})
+    if (may_replace or may_add) and (line := want(text, acts, reading.gists)):
+        if first is None or (may_replace and line.weight >= first.weight + 2):
+            plot.wants = (line,)
+        elif may_add and line.weight == CLEAREST_WANT:
+            plot.wants = (first, line)
 
 
 def _hear_agent(plot: Plot, text: str, reading: Reading) -> None:
     acts = reading.acts
     if "offer" in acts:
-        plot.offer = next(filter(None, (offered(clause) for clause, _ in clauses(text))), None)
+        plot.offer = offer(text)
     elif "ask" in acts:
         plot.offer = None
     for turning in ("cannot", "escalate"):
         if turning in acts:
             _turn(plot, turning)
-    act = next((act for act in _DEEDS if act in acts), None)
-    if act is None or (act == "ask" and (plot.deeds or not plot.wants)):
+    line = deed(text, acts, reading.gists, questions=bool(plot.wants and not plot.deeds))
+    if line is None:
         return
-    if found := _worth_reporting(text, reading.gists):
-        clause, marked = found
-        line = Line(_DEEDS[act] - 2 * (len(clause) < 4), agent_sentence(clause, marked, act))
-        if act in _ACTIONS:
-            plot.actions = _listed(plot.actions, line.text)
-        if all(line.text != deed.text for deed in plot.deeds):
-            deeds = [*plot.deeds, line]
-            if len(deeds) > 2:
-                deeds.remove(min(deeds, key=lambda deed: deed.weight))
-            plot.deeds = tuple(deeds)
-
-
-def _worth_reporting(text: str, gists: Sequence[tuple[int, int]]) -> tuple[Clause, bool] | None:
-    return next((found for found in clauses(text, gists) if not _COURTESY.match(" ".join(found[0]))), None)
+    if not acts.isdisjoint(_ACTIONS):
+        plot.actions = _listed(plot.actions, line.text)
+    if all(line.text != earlier.text for earlier in plot.deeds):
+        deeds = [*plot.deeds, line]
+        if len(deeds) > 2:
+            deeds.remove(min(deeds, key=lambda kept: kept.weight))
+        plot.deeds = tuple(deeds)
 
 
 def _turn(plot: Plot, turning: Turning) -> None:

@@ -51,7 +51,7 @@ def _after(pattern: re.Pattern[str], clause: Clause) -> Clause:
     return clause[opening[0].count(" ") :] if opening else []
 
 
-def _order(clause: Clause) -> Clause:
+def order_in(clause: Clause) -> Clause:
     """What follows "asked them" if the clause tells someone to do something, else nothing."""
     if clause[:2] == ["do", "not"] or (clause[0] == "never" and en.word_at(clause, 1) in en.VERBS):
         return ["not", "to", *clause[1 if clause[0] == "never" else 2 :]] if len(clause) > 2 else []
@@ -111,7 +111,7 @@ def customer_sentence(clause: Clause, marked_as_question: bool, acts: frozenset[
         if wish and (wish["verb"] not in ("like", "love") or "would" in wish[0]):
             verb = "needs" if "need" in wish[0] else "is trying" if "trying" in wish[0] else "wants"
             return sentence(f"The customer {verb}", from_customer(clause[wish[0].count(" ") :]))
-        order = _order(clause)
+        order = order_in(clause)
         if order and ("request" in acts or clause[0] in en.MODALS):
             return sentence("The customer is asking the agent", from_customer(order))
     if question := _question("customer", clause, marked_as_question):
@@ -153,7 +153,7 @@ def agent_sentence(clause: Clause, marked_as_question: bool, act: str) -> str:
             advice = rest[1:] if rest[1] == "to" else ["to", *rest[1:]]
             return sentence("The agent advised the customer", from_agent(advice, customer_named=True))
         return sentence("The agent suggested", from_agent(rest))
-    if not _WONDERING.match(" ".join(clause)) and (order := _order(clause)):
+    if not _WONDERING.match(" ".join(clause)) and (order := order_in(clause)):
         return sentence("The agent asked the customer", from_agent(order, customer_named=True))
     if question := _question("agent", clause, marked_as_question):
         return question

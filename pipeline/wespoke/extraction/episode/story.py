@@ -1,6 +1,7 @@
 """Tells a plot as a story."""
 
 from wespoke.extraction.episode import topics
+from wespoke.extraction.episode.lines import WEIGHTY_DEED
 from wespoke.extraction.episode.plot import MAX_LISTED, Plot, Turning
 from wespoke.extraction.episode.sentences import in_the_past
 from wespoke_schemas.episode import Story
@@ -42,9 +43,9 @@ def _summary(plot: Plot) -> str:
     if len(wants) > 1 or plot.standing.outcome == "resolved":
         wants = [in_the_past(text, also=number > 0) for number, text in enumerate(wants)]
     main = max(reversed(plot.deeds), key=lambda deed: deed.weight, default=None)
-    deeds = [deed.text for deed in plot.deeds if deed is main or deed.weight >= 5]
+    deeds = [deed.text for deed in plot.deeds if deed is main or deed.weight >= WEIGHTY_DEED]
     ending = _ending(plot)
-    if plot.wants and plot.decisions and not ending and (main is None or main.weight < 5):
+    if plot.wants and plot.decisions and not ending and (main is None or main.weight < WEIGHTY_DEED):
         ending = [plot.decisions[-1]]
     sentences = [*wants, *deeds, *ending]
     for spare in (*(text for text in deeds if main and text != main.text), *wants[1:]):

@@ -1,0 +1,93 @@
+"""Picks the one clause of a turn to report, and weighs it against what other turns gave."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from msgspec import Struct
+
+from wespoke.extraction.episode import english as en
+from wespoke.extraction.episode.clauses import Clause, spell_out
+from wespoke.extraction.episode.gists import Passage, passages
+from wespoke.extraction.episode.sentences import agent_sentence, customer_sentence, offered, order_in
+
+CLEAREST_WANT = 5
+WEIGHTY_DEED = 6
+"""From here up the agent has done, promised or refused something, and not merely talked."""
+
+_PASSAGES_TRIED = 4
+_DEEDS = {"escalate": 8, "did": 7, "will": 7, "cannot": 6, "redirect": 5, "solve": 5, "answer": 5}
+_COURTESY = re.compile(
+    r"(?:i|we) (?:am |are |do |would |will )?(?:\w+ly |so |very |always |more than )?(?:sorry|apolog|understand"
+    r"|appreciate|hope|regret|hate|happy|glad|here|know how|value|(?:love|like|want) to (?:help|assist)"
+    r"|be (?:happy|glad|here)|do not want you to)"
+    r"|(?:my |our )?(?:\w+ )?apolog|glad|happy to|hope|thank|let (?:me|us) know (?:if|how)|keep (?:me|us) "
+    r"|(?:how|what) (?:can|may) (?:i|we) (?:help|do|assist)|(?:is there )?anything else|you are welcome"
+    r"|(?:if|should) (?:you|there) (?:\w+ ){1,3}(?:any|further|more|other)|feel free to (?:\w+ ){1,3}(?:if|any)"
+    r"|have a (?:\w+ )?(?:day|night|evening|weekend|one)|let me (?:check|see|look)|bear with|one moment"
+    r"|let us (?:take a look|look|see|help|work on|get this|sort|check (?:this|that|it))|give me a"
+    r"|(?:my name|this) is \w+(?: \w+)?$|i am \w+$|(?:that|this) is (?:not )?(?:\w+|what we .*)$",
+    re.I,
+)
+_SAYS_NOTHING = (
+    en.FUNCTION_WORDS
+    | en.words(
+        "help need want like have got get question questions problem issue guys know tell ask going wrong"
+    )
+    | en.words(", fix hi hello quick idea ideas happening thing things sort assist assistance look")
+)
+
+
+class Line(Struct, frozen=True, array_like=True):
+    """A sentence that may go into the summary, and how much it matters."""
+
+    weight: int
+    text: str
+
+
+def _clauses(text: str, gists: Sequence[tuple[int, int]]) -> Iterator[tuple[Clause, Passage]]:
+    for passage in islice(passages(text, gists), _PASSAGES_TRIED):
+        clause = spell_out(passage.text)
+        if not _SAYS_NOTHING.issuperset(clause) and not _COURTESY.match(" ".join(clause)):
+            yield clause, passage
+
+
+def _best(text: str, gists: Sequence[tuple[int, int]]) -> tuple[Clause, Passage] | None:
+    """The first clause that is long enough to stand alone, or else the first of any length."""
+    short = None
+    for clause, passage in _clauses(text, gists):
+        if len(clause) >= (3 if passage.is_gist else 5):
+            return short if short and short[1].is_gist and not passage.is_gist else (clause, passage)
+        short = short or (clause, passage)
+    return short
+
+
+def want(text: str, acts: frozenset[str], gists: Sequence[tuple[int, int]]) -> Line | None:
+    """What the customer came for, as this turn has it."""
+    if not (found := _best(text, gists)):
+        return None
+    clause, passage = found
+    weight = 2 * (not acts.isdisjoint(("issue", "request", "ask"))) + 2 * passage.is_gist + (len(clause) >= 4)
+    return Line(weight, customer_sentence(clause, passage.question, acts)) if weight else None
+
+
+def deed(
+    text: str, acts: frozenset[str], gists: Sequence[tuple[int, int]], *, questions: bool
+) -> Line | None:
+    """What the agent did in this turn. With `questions`, even asking counts."""
+    act = next((act for act in _DEEDS if act in acts), "")
+    asks = "ask" in acts or "offer" in acts
+    if not (act or gists or (questions and (asks or not acts))) or not (found := _best(text, gists)):
+        return None
+    clause, passage = found
+    if act:
+        weight = _DEEDS[act] - 2 * (not passage.is_gist) - 2 * (len(clause) < 3)
+    else:
+        weight = 1 + 2 * (passage.is_gist and not asks) + bool(order_in(clause) and not asks)
+    return Line(weight, agent_sentence(clause, passage.question, act))
+
+
+def offer(text: str) -> str | None:
+    """What the agent proposes in this turn, as the object of "accepted" or "declined"."""
+    clauses = (spell_out(passage.text) for passage in islice(passages(text), _PASSAGES_TRIED))
+    return next(filter(None, map(offered, clauses)), None)
