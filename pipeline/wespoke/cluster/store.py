@@ -4,12 +4,15 @@ import time
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import json
 
+from wespoke.cluster.lag import passed_through
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
 from wespoke.settings import Settings
 from wespoke.stage import addressed
+from wespoke.store import Store
 from wespoke_connectors.kafka.cluster import Cluster
 from wespoke_connectors.kafka.mirror import Mirror
 from wespoke_connectors.kafka.producers import FencedWriter, Publisher, Record
@@ -19,27 +22,29 @@ from wespoke_schemas.commands import Command
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import Topic
 
+if TYPE_CHECKING:
+    from wespoke.recall.index import StoreIndex
+
 FILE = "view.sqlite"
 SETTLE_ATTEMPTS = 5
+EFFECT_SECONDS = 20
 
 
-class ClusterStore:
+class ClusterStore(Store):
     def __init__(self, settings: Settings, *, create: bool) -> None:
         assert settings.kafka
-        self.settings = settings
+        super().__init__(settings, Tables(Path(settings.data) / FILE, durable=False))
         self.cluster = Cluster(settings.kafka, settings.broker)
-        self.tables = Tables(Path(settings.data) / FILE, durable=False)
         self.mirror = Mirror(self.cluster, self.tables)
         if create:
             self.cluster.create_topics()
         record = self._deployment() or (self._settle() if create else None)
         if record is None:
             raise StoreRefused(f"Nothing has been written to Kafka at {settings.kafka} yet. Start a worker.")
-        self.deployment = json.decode(record, type=Deployment)
-        self.deployment.check_format()
+        self._adopt(record)
 
     def _deployment(self) -> bytes | None:
-        self.catch_up(Topic.CONTROL)
+        self.mirror.catch_up([Topic.CONTROL])
         return self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY)
 
     def _settle(self) -> bytes:
@@ -62,16 +67,30 @@ class ClusterStore:
     def publisher(self) -> Publisher:
         return Publisher(self.cluster)
 
+    @cached_property
+    def index(self) -> "StoreIndex":
+        from wespoke.recall.index import open_index
+
+        return open_index(self.settings, self.deployment, self.tables)
+
     def catch_up(self, *topics: Topic) -> None:
-        self.mirror.catch_up(topics)
+        """Also every topic that this view has loaded before, so that an erasure reaches all of it."""
+        self.mirror.catch_up({*topics, *self.mirror.loaded()})
 
     def ingest(self, entries: Iterable[Entry]) -> None:
         topic = self.cluster.name(Topic.ENTRIES)
         self.publisher.publish(Record(topic, entry.conversation_id, json.encode(entry)) for entry in entries)
 
-    def send(self, *commands: Command) -> None:
+    def send(self, *commands: Command) -> bool:
         outputs = map(addressed, commands)
         self.publisher.publish(Record(self.cluster.name(topic), key, value) for topic, key, value in outputs)
+        done = passed_through(self.cluster, EFFECT_SECONDS)
+        if done:
+            self.catch_up()
+        return done
 
-    def close(self) -> None:
-        self.tables.close()
+    def put(self, topic: Topic, key: str, value: object | None) -> None:
+        encoded = None if value is None else json.encode(value)
+        self.publisher.publish([Record(self.cluster.name(topic), key, encoded)])
+        if topic is Topic.CONTROL:
+            self.mirror.catch_up([topic])
