@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from wespoke.control.agents import AgentSettings, Overrides, merged
 from wespoke.conversation.settings import CadenceSettings
 from wespoke.extraction.local.settings import TaggerSettings
 from wespoke.identity.settings import ScopeSettings
@@ -44,7 +45,17 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     llm: LlmSettings = field(default_factory=LlmSettings)
     memory: MemorySettings = field(default_factory=MemorySettings)
     scope: ScopeSettings = field(default_factory=ScopeSettings)
+    agent: AgentSettings = field(default_factory=AgentSettings)
+    agents: dict[str, Overrides] = field(default_factory=dict)
+    """For single agents, by id, what differs from `agent`."""
     qdrant: QdrantSettings = field(default_factory=QdrantSettings)
+
+    def __post_init__(self) -> None:
+        for agent_id, overrides in self.agents.items():
+            try:
+                self.agent.overridden(overrides)
+            except msgspec.ValidationError as error:
+                raise ValueError(f"agents.{agent_id}: {error}") from None
 
     def __repr__(self) -> str:
         return f"Settings(data={self.data!r}, kafka={self.kafka!r})"
@@ -68,8 +79,8 @@ def load_settings(
             value: Any = _structured(name, variables[name]) if structured else variables[name]
             for part in reversed(place):
                 value = {part: value}
-            values = _merged(values, value)
-    values = _merged(values, {name: value for name, value in overrides.items() if value is not None})
+            values = merged(values, value)
+    values = merged(values, {name: value for name, value in overrides.items() if value is not None})
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -91,11 +102,3 @@ def _structured(name: str, text: str) -> Any:
         return msgspec.json.decode(text)
     except msgspec.DecodeError:
         raise BadSettings(f'{name} must be JSON, such as ["a", "b"] or {{"a": "b"}}') from None
-
-
-def _merged(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(below)
-    for name, value in above.items():
-        both_tables = isinstance(value, dict) and isinstance(below.get(name), dict)
-        merged[name] = _merged(below[name], value) if both_tables else value
-    return merged

@@ -25,6 +25,10 @@ class Claim(Struct, frozen=True, kw_only=True, omit_defaults=True):
     confidence: float = 0.9
     ends: bool = False
     """Ends the earlier items that it matches: a value no longer true, or an open item now done."""
+    item_id: str | None = None
+    """With `ends`, from an operator: ends this item and no other."""
+    deletes: bool = False
+    """With `item_id`: the item leaves no history either."""
     single: bool = False
     """The key holds one value, so this claim replaces the key's earlier values."""
     polarity: Polarity | None = None

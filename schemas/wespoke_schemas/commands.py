@@ -14,6 +14,9 @@ from wespoke_schemas.turn import Turn
 SHARED = "shared"
 """Stands for the individual in the keys of shared memory."""
 
+OPERATOR = "operator:"
+"""Followed by a pool's name, stands for the agent in the episode that holds an edit."""
+
 
 class Command(Struct, frozen=True, tag=True, omit_defaults=True):
     space: str
@@ -43,7 +46,14 @@ class Erase(Command, frozen=True):
     at: datetime
 
 
-IdentityCommand = Seen | Ruling | Erase
+class Left(Command, frozen=True):
+    """A leg has nothing left to own."""
+
+    conversation_id: str
+    leg: int
+
+
+IdentityCommand = Seen | Ruling | Erase | Left
 
 
 class Assign(Command, frozen=True):
@@ -70,7 +80,33 @@ class Extracted(Command, frozen=True):
     story: Story
 
 
-ConversationCommand = Assign | EraseLeg | Extracted
+class Edit(Command, frozen=True):
+    """An operator's claims about the individual with this handle; with no handle, about shared memory."""
+
+    conversation_id: str
+    """Unique to the edit."""
+    handle: str | None
+    pool: str
+    claims: tuple[Claim, ...]
+    at: datetime
+
+
+class Redact(Command, frozen=True):
+    """Deletes some claims and messages of an episode, by number, and takes a value out of its text."""
+
+    conversation_id: str
+    key: str
+    value: str
+    claims: tuple[int, ...]
+    messages: tuple[int, ...]
+
+
+class DropEpisode(Command, frozen=True):
+    conversation_id: str
+    key: str
+
+
+ConversationCommand = Assign | EraseLeg | Extracted | Edit | Redact | DropEpisode
 
 
 class HeardTurn(Struct, frozen=True, omit_defaults=True):
@@ -128,7 +164,8 @@ class Observation(Command, frozen=True):
     individual_id: str
     key: str
     episode: Episode
-    claims: dict[int, Claim]
+    claims: dict[int, Claim | None]
+    """None deletes the claim."""
 
 
 class Withdraw(Command, frozen=True):

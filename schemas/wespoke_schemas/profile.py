@@ -62,6 +62,9 @@ class Identities(Struct, frozen=True):
     phone: tuple[str, ...] = ()
     email: tuple[str, ...] = ()
 
+    def all(self) -> tuple[str, ...]:
+        return (*self.external_id, *self.phone, *self.email)
+
 
 class Decay(Struct, frozen=True):
     """A preference is worth `confidence * 0.5 ** (days since observed_at / half_life_days)`."""
@@ -81,6 +84,8 @@ class Profile(Struct, frozen=True, kw_only=True):
     individual_id: str
     identities: Identities
     summary: str = ""
+    summary_edited: bool = False
+    """An operator wrote the summary. It stands until the caller's next conversation."""
     topics: tuple[str, ...] = ()
     facts: tuple[Item, ...] = ()
     preferences: tuple[Item, ...] = ()

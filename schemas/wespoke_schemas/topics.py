@@ -26,6 +26,7 @@ class Topic(StrEnum):
     HANDLES = "handles"
     PROFILES = "profiles"
     CONTROL = "control"
+    AUDIT = "audit"
 
 
 class TopicSpec(NamedTuple):
@@ -51,6 +52,7 @@ TOPICS = {
     Topic.HANDLES: TopicSpec(True, "space/SHA-256 of kind:value", "The individual that a handle names."),
     Topic.PROFILES: TopicSpec(True, "space/pool/individual_id", "The profile of each individual and pool."),
     Topic.CONTROL: TopicSpec(True, "name", "The deployment's format version, hash key and settings."),
+    Topic.AUDIT: TopicSpec(True, "space/time/id", "Who changed or exported what, without any content."),
 }
 
 

@@ -7,7 +7,8 @@ from functools import cache
 import msgspec
 
 from tests.support.product import READ_AT
-from wespoke.embedded.driver import Driver
+from wespoke.access.grant import Grant
+from wespoke.access.view import View
 from wespoke.embedded.store import EmbeddedStore
 from wespoke.models import Models
 from wespoke.recall.reader import Reader
@@ -37,11 +38,12 @@ class InProcess:
     def __init__(self, folder, **overrides):
         self.settings = load_settings(environment={}, data=str(folder), **overrides)
         self.store = EmbeddedStore(self.settings, create=True)
-        self.tables, self.reader = self.store.tables, Reader(self.store.tables, self.settings)
-        self.driver = Driver(
-            self.settings, self.store.deployment.keyring(self.settings), self.tables, default_models()
-        )
-        self.store.driver = self.driver
+        self.store.models = default_models()
+        self.tables, self.driver = self.store.tables, self.store.driver
+        self.reader = Reader(self.tables, self.settings)
+
+    def view(self, pool=None, role="admin", **grant):
+        return View(self.store, Grant(role=role, **grant), pool)
 
     def ingest(self, *calls):
         """Each argument is a list of entries, and is an ingest of its own. The index is not updated."""
@@ -50,10 +52,14 @@ class InProcess:
         return self
 
     def export(self):
-        return msgspec.to_builtins([self.reader.export(profile) for profile in self.reader.profiles(AT)])
+        views = [self.view(space=space) for space in self.reader.spaces()]
+        return msgspec.to_builtins(
+            [v.holdings(profile, messages=True) for v in views for profile in v.profiles(AT)]
+        )
 
-    def profile(self, who, space="default", pool="default"):
-        return self.reader.profile(space, pool, self.reader.find(space, who)[1], AT)
+    def profile(self, who, space="default", pool=None):
+        view = self.view(pool, space=space)
+        return view.profile(view.find(who), AT)
 
     def conversations(self, who):
         return sorted(interaction.conversation_id for interaction in self.profile(who).recent_interactions)

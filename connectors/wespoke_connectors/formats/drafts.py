@@ -11,6 +11,7 @@ from wespoke_connectors.formats.handles import normal_email, normal_external_id,
 from wespoke_connectors.formats.roles import ROLES, keyword, role_named
 from wespoke_connectors.formats.settings import FormatSettings
 from wespoke_connectors.formats.times import parse_time
+from wespoke_schemas.commands import OPERATOR
 from wespoke_schemas.entry import DEFAULT, Customer, Entry, EntryType, Role, Visibility
 
 HANDLES = ("external_id", "phone", "email")
@@ -42,6 +43,9 @@ def to_entry(draft: Draft, delivery: Delivery) -> Entry:
     space = name(get("space"), "space") or DEFAULT
     if "/" in space:
         raise BadInput('space must not contain "/"')
+    agent_id = name(get("agent_id"), "agent_id")
+    if agent_id and agent_id.startswith(OPERATOR):
+        raise BadInput(f'agent_id must not start with "{OPERATOR}"')
     kind = _one_of(get("type"), _TYPES, "type")
     is_message = kind == "message"
     return Entry(
@@ -54,7 +58,7 @@ def to_entry(draft: Draft, delivery: Delivery) -> Entry:
         seq=_seq(get("seq")),
         speaker=name(get("speaker"), "speaker"),
         customer=_customer(get("customer"), settings),
-        agent_id=name(get("agent_id"), "agent_id"),
+        agent_id=agent_id,
         channel=channel.lower()[:MAX_NAME] if (channel := name(get("channel"), "channel")) else None,
         space=space,
         visibility=_one_of(get("visibility"), _VISIBILITIES, "visibility"),

@@ -210,6 +210,11 @@ class Cluster:
                     raise KafkaException(position.error)
         return {Partition(p.topic, p.partition): p.offset for p in found if p.offset >= 0}
 
+    def has_members(self, group: str) -> bool:
+        with self.reaching():
+            answer = self._admin.describe_consumer_groups([group], request_timeout=TIMEOUT_SECONDS)[group]
+            return not _failed_with(answer, KafkaError.GROUP_ID_NOT_FOUND) and bool(answer.result().members)
+
 
 def _failed_with(answer: Any, code: int) -> bool:
     failure = answer.exception()

@@ -70,6 +70,10 @@ class Mirror:
         self._cluster, self._tables, self._partition = cluster, tables, partition
         self._topics = {cluster.name(topic): topic for topic in Topic}
 
+    def loaded(self) -> list[Topic]:
+        """The topics that have ever been loaded into these tables."""
+        return [topic for topic in Topic if self._progress(topic)]
+
     def catch_up(self, topics: Iterable[Topic], cancelled: Event | None = None) -> None:
         """Loads all that was committed before the call, short of any transaction that is still open."""
         topics = list(topics)
@@ -140,6 +144,8 @@ class Mirror:
                 topic = self._topics[partition.topic]
                 had = self._advance(topic, {partition.partition: end}).get(partition.partition, 0)
                 self._tables.write(topic, dict(row for after, row in rows[partition] if after > had).items())
+        if any(value is None for found in rows.values() for _, (_, value) in found):
+            self._tables.scrub()
         return reached
 
     def _progress(self, topic: Topic) -> _Progress | None:

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from contextlib import closing
 from typing import get_args
 
 import click
@@ -42,7 +41,7 @@ def ingest(
     """
     started = time.monotonic()
     reading = replace(settings.input, defaults=settings.input.defaults | dict(defaults))
-    with closing(open_store(settings, create=True)) as store, InputFiles(files, format_, reading) as entries:
+    with open_store(settings, create=True) as store, InputFiles(files, format_, reading) as entries:
         store.ingest(entries)
     verb = "Produced" if settings.kafka else "Ingested"
     refused = f"; {entries.bad:,} refused" if entries.bad else ""

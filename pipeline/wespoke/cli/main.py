@@ -12,8 +12,18 @@ COMMANDS = {
     "worker": ("worker", "Run the pipeline on Kafka."),
     "profile": ("profile", "Show what is remembered about a caller."),
     "search": ("search", "Search memories by meaning and by words."),
+    "context": ("context", "Write the block for an agent's system prompt."),
     "export": ("export", "Write profiles and episodes as JSON Lines."),
     "mask": ("mask", "Mask a file's entries, and store nothing."),
+    "callers": ("items", "List the callers."),
+    "items": ("items", "List, edit and delete a caller's items."),
+    "link": ("people", "Give a handle to a caller."),
+    "unlink": ("people", "Part a handle from a caller."),
+    "erase": ("people", "Erase one individual everywhere."),
+    "clear": ("people", "Delete a profile, or an agent's or a pool's memories."),
+    "agents": ("admin", "Show or change an agent's switches."),
+    "keys": ("admin", "Create, list and revoke API keys."),
+    "audit": ("admin", "Write the audit log."),
     "demo": ("demo", "Show the pipeline on sample conversations."),
 }
 """Each command's module in this package, and its line in the help."""

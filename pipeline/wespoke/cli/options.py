@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from wespoke.recall.reader import UnknownCaller
+from wespoke.refusals import NotFound
 from wespoke.settings import BadSettings, load_settings
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.outage import Outage
 from wespoke_connectors.tables import StoreRefused
 from wespoke_schemas.entry import DEFAULT
 
-EXPECTED_ERRORS = (BadInput, BadSettings, Outage, StoreRefused, UnknownCaller)
+EXPECTED_ERRORS = (BadInput, BadSettings, Outage, StoreRefused, NotFound)
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -38,17 +38,31 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _time(context: click.Context, parameter: click.Parameter, text: str | None) -> datetime:
+def time_or_none(context: click.Context, parameter: click.Parameter, text: str | None) -> datetime | None:
+    if text is None:
+        return None
     try:
-        at = datetime.fromisoformat(text) if text else datetime.now(UTC)
+        at = datetime.fromisoformat(text)
     except ValueError:
         raise click.BadParameter("use ISO 8601, such as 2026-07-01 or 2026-07-01T09:30:00Z") from None
-    return at if at.tzinfo else at.replace(tzinfo=UTC)
+    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+
+
+def _time(context: click.Context, parameter: click.Parameter, text: str | None) -> datetime:
+    return time_or_none(context, parameter, text) or datetime.now(UTC)
+
+
+def _space(context: click.Context, parameter: click.Parameter, name: str) -> str:
+    if not name or "/" in name:
+        raise click.BadParameter("a space has a name without /")
+    return name
 
 
 at_option = click.option(
     "--at", metavar="TIME", callback=_time, help="Apply decay and expiry as at this time. [default: now]"
 )
-space_option = click.option("--space", default=DEFAULT, show_default=True, help="The tenant.")
+space_option = click.option(
+    "--space", default=DEFAULT, show_default=True, callback=_space, help="The tenant."
+)
 pool_option = click.option("--pool", help="The pool of agents. [default: the only one that knows the caller]")
 json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON instead of text.")

@@ -2,16 +2,14 @@
 
 import textwrap
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime
 
 import click
 
-from wespoke.cli.caller import find_profile
-from wespoke.cli.options import at_option, json_option, pool_option, space_option, with_settings
+from wespoke.access.view import View
+from wespoke.cli.caller import find_profile, with_view
+from wespoke.cli.options import at_option, json_option
 from wespoke.cli.output import write_json, write_text
-from wespoke.settings import Settings
-from wespoke.store import open_store
 from wespoke_schemas.profile import PART_OF, Item, Profile
 
 
@@ -19,13 +17,10 @@ from wespoke_schemas.profile import PART_OF, Item, Profile
 @click.argument("who")
 @json_option
 @at_option
-@space_option
-@pool_option
-@with_settings
-def profile(settings: Settings, who: str, as_json: bool, at: datetime, space: str, pool: str | None) -> None:
+@with_view
+def profile(view: View, who: str, as_json: bool, at: datetime) -> None:
     """Show what is remembered about a caller. WHO is an external id, a phone number or an e-mail address."""
-    with closing(open_store(settings)) as store:
-        found = find_profile(store, space, pool, who, at)
+    found = find_profile(view, who, at)
     if as_json:
         write_json(found)
     else:
@@ -33,20 +28,19 @@ def profile(settings: Settings, who: str, as_json: bool, at: datetime, space: st
 
 
 def _lines(profile: Profile) -> Iterator[str]:
-    identities = profile.identities
-    yield ", ".join((*identities.external_id, *identities.phone, *identities.email))
+    yield ", ".join(profile.identities.all())
     yield textwrap.fill(profile.summary, 100)
     for part in PART_OF.values():
         if items := getattr(profile, part):
             yield f"\n{part.replace('_', ' ').capitalize()}"
-            yield from map(_item, items)
+            yield from (f"  {item_line(item)}" for item in items)
     yield f"\nConversations ({profile.interaction_count})"
     for recent in profile.recent_interactions:
         where = " ".join(filter(None, (recent.channel, f"with {recent.agent_id}")))
         yield f"  {recent.at:%Y-%m-%d %H:%M}  {where}: {recent.outcome.replace('_', ' ')}"
 
 
-def _item(item: Item) -> str:
+def item_line(item: Item) -> str:
     notes = [
         item.polarity == "dislike" and "disliked",
         item.source == "inferred" and "inferred",
@@ -56,4 +50,4 @@ def _item(item: Item) -> str:
         f"said {item.observed_at:%Y-%m-%d}",
     ]
     details = ", ".join(note for note in notes if isinstance(note, str))
-    return f"  {item.key.replace('_', ' ')}: {item.value}  ({details})"
+    return f"{item.key.replace('_', ' ')}: {item.value}  ({details})"

@@ -1,5 +1,6 @@
 """How far each stage is behind, asked of the broker so that a stalled worker shows."""
 
+import time
 from typing import NamedTuple
 
 from wespoke.settings import Settings
@@ -52,3 +53,29 @@ def lags(cluster: Cluster, settings: Settings) -> list[Lag]:
         for stage, found in inputs.items()
         for partition in found
     ]
+
+
+def passed_through(cluster: Cluster, seconds: float) -> bool:
+    """Waits until the commands sent so far, and all that they cause, have been applied.
+
+    False if that takes too long, or at once if no worker is running.
+    """
+    if not cluster.has_members(cluster.name("conversation")):
+        return False
+    deadline = time.monotonic() + seconds
+    identity, conversation = (
+        ("identity", Topic.IDENTITY_COMMANDS),
+        ("conversation", Topic.CONVERSATION_COMMANDS),
+    )
+    # An edit takes the longest way: it asks the identity stage for its owner.
+    for stage, topic in (conversation, identity, conversation, ("memory", Topic.OBSERVATIONS)):
+        partitions = cluster.partitions([cluster.name(topic)])
+        firsts, ends = cluster.first_offsets(partitions), cluster.end_offsets(partitions)
+        while True:
+            committed = firsts | cluster.committed(cluster.name(stage), partitions)
+            if all(committed[partition] >= end for partition, end in ends.items()):
+                break
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+    return True

@@ -1,25 +1,23 @@
 """Takes one conversation's entries in: drops repeats, finds each entry's caller and agent, and masks it."""
 
 from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import TYPE_CHECKING
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from wespoke.control.agents import Agents
 from wespoke.conversation.episodes import EpisodeState
 from wespoke.conversation.legs import Conversation, Leg
 from wespoke.conversation.timers import DropAnonymous, set_timer
 from wespoke.deployment import Keyring
+from wespoke.models import Models
 from wespoke.settings import Settings
 from wespoke.stage import Step
-from wespoke_schemas.commands import Seen
+from wespoke_schemas.commands import OPERATOR, Edit, Seen
 from wespoke_schemas.entry import DEFAULT, Entry
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.memory import episode_key
 from wespoke_schemas.turn import Turn
-
-if TYPE_CHECKING:
-    from wespoke.masking.masker import Masker
 
 Sightings = list[tuple[int, float]]
 """The leg and the timestamp of each entry taken under one entry id. Only a reused id has more than one."""
@@ -43,6 +41,16 @@ class OpenEpisode:
     runs: list[Run] = field(default_factory=list)
     ended: bool = False
 
+    def extend(self, agent_id: str, channel: str | None, at: datetime) -> None:
+        told = self.state.episode
+        self.state.episode = replace(
+            told,
+            agent_id=agent_id,
+            channel=told.channel or channel,
+            started_at=min(told.started_at, at),
+            ended_at=max(told.ended_at, at),
+        )
+
     def add(self, turn: Turn, shared: bool) -> None:
         if shared and not self.state.shared and (self.runs or self.state.gist):
             # What was said in private is no context for what may be shared.
@@ -57,54 +65,86 @@ class OpenEpisode:
 class Admission:
     settings: Settings
     keyring: Keyring
-    masker: "Masker"
+    models: Models
+    agents: Agents
     step: Step
 
     def admit(self, batch: list[Entry]) -> list[OpenEpisode]:
         """The episodes that a batch adds to, with their new turns. Raw text goes no further."""
-        space, conversation_id = batch[0].space, batch[0].conversation_id
-        key = conversation_key(self.keyring, space, conversation_id)
+        key = conversation_key(self.keyring, batch[0].space, batch[0].conversation_id)
         conversation = self.step.get(key, Conversation) or Conversation()
-        idle = timedelta(minutes=self.settings.cadence.idle_minutes)
         episodes: dict[str, OpenEpisode] = {}
         for entry in batch:
-            handles = self._hashed_handles(entry)
-            number = conversation.leg_of(entry, list(handles), idle)
-            if number is not None and conversation.legs[number].erased:
-                conversation.legs[number].latest = max(conversation.legs[number].latest, entry.timestamp)
-                if entry.seq is not None:
-                    conversation.transcript.next_seq = max(conversation.transcript.next_seq, entry.seq + 1)
-                continue
-            place = len(conversation.legs) if number is None else number
-            if self._is_repeat(key, entry, place, conversation.current):
-                continue
-            if number is None:
-                number = self._start_leg(key, conversation, entry)
-            leg = conversation.legs[number]
-            conversation.current = number
-            leg.started_at, leg.latest = (
-                min(leg.started_at, entry.timestamp),
-                max(leg.latest, entry.timestamp),
-            )
-            if entry.type == "end":
-                leg.ended_at = entry.timestamp
-            if not handles.keys() <= set(leg.handles):
-                leg.handles = sorted({*leg.handles, *handles})
-                self.step.send(Seen(space, conversation_id, number, leg.started_at, tuple(handles.values())))
-
-            taken = conversation.transcript.take(entry, self.masker)
-            if entry.type == "identify" or (taken and entry.role == "system"):
-                continue
-            episode = self._episode(f"{key}.{number}.{leg.episode_for(entry.agent_id)}", leg, entry, episodes)
-            episode.ended |= entry.type == "end"
-            if taken and taken[0].text.strip():
-                episode.add(taken[0], entry.visibility == "shared")
+            self._admit(key, conversation, entry, episodes)
         self.step.put(key, conversation)
         return list(episodes.values())
 
-    def _hashed_handles(self, entry: Entry) -> dict[str, str]:
-        handles = entry.customer.handles() if entry.customer else []
-        return {f"{h.partition(':')[0]}:{self.keyring.hash('handle', entry.space, h)}": h for h in handles}
+    def admit_edit(self, edit: Edit) -> EpisodeState | None:
+        """An edit is a conversation of its own, so merges, splits and erasures reach it like any other."""
+        key = conversation_key(self.keyring, edit.space, edit.conversation_id)
+        if self.step.get(key, Conversation):
+            return None
+        leg = Leg(edit.at, edit.at, agents=[OPERATOR + edit.pool])
+        if edit.handle:
+            self._link(edit.space, edit.conversation_id, 0, leg, self._hashed(edit.space, [edit.handle]))
+        self.step.put(key, Conversation(legs=[leg]))
+        return EpisodeState(
+            f"{key}.0.0", edit.space, _begun(edit.conversation_id, OPERATOR + edit.pool, edit.at)
+        )
+
+    def _admit(
+        self, key: str, conversation: Conversation, entry: Entry, episodes: dict[str, OpenEpisode]
+    ) -> None:
+        idle, at = timedelta(minutes=self.settings.cadence.idle_minutes), entry.timestamp
+        handles = self._hashed(entry.space, entry.customer.handles() if entry.customer else [])
+        number = conversation.leg_of(entry, list(handles), idle)
+        if number is not None and conversation.legs[number].erased:
+            conversation.legs[number].latest = max(conversation.legs[number].latest, at)
+            conversation.transcript.skip(entry)
+            return
+        if self._is_repeat(
+            key, entry, len(conversation.legs) if number is None else number, conversation.current
+        ):
+            return
+        if number is None:
+            number = self._start_leg(key, conversation, entry)
+        elif entry.type != "message" and at > conversation.legs[number].latest + idle:
+            # Vendors' events carry no time of their own, and one that comes late must not stretch the call.
+            at = conversation.legs[number].latest
+        conversation.current, leg = number, conversation.legs[number]
+        leg.started_at, leg.latest = min(leg.started_at, at), max(leg.latest, at)
+        if entry.type == "end":
+            leg.ended_at = at
+
+        # An entry that is not remembered is still masked, because it may ask for the next one's secret.
+        taken = conversation.transcript.take(entry, self.models.masker)
+        name = f"{key}.{number}.{leg.episode_for(entry.agent_id)}"
+        agent_id = leg.agents[leg.agent] or DEFAULT
+        agent = self.agents.of(entry.space, agent_id)
+        if not agent.memory or entry.source in agent.never_write:
+            return
+        if handles and (leg.left or not handles.keys() <= set(leg.handles)):
+            self._link(entry.space, entry.conversation_id, number, leg, handles)
+        if entry.type == "identify" or (taken and entry.role == "system"):
+            return
+
+        if name not in episodes:
+            state = self.step.get(episode_key(name), EpisodeState) or EpisodeState(
+                name, entry.space, _begun(entry.conversation_id, agent_id, at), leg.owner
+            )
+            episodes[name] = OpenEpisode(state)
+        episode = episodes[name]
+        episode.extend(agent_id, entry.channel, at)
+        episode.ended |= entry.type == "end"
+        if taken and taken[0].text.strip():
+            episode.add(taken[0], entry.visibility == "shared")
+
+    def _hashed(self, space: str, handles: list[str]) -> dict[str, str]:
+        return {f"{h.partition(':')[0]}:{self.keyring.hash('handle', space, h)}": h for h in handles}
+
+    def _link(self, space: str, conversation_id: str, number: int, leg: Leg, handles: dict[str, str]) -> None:
+        leg.handles, leg.left = sorted({*leg.handles, *handles}), False
+        self.step.send(Seen(space, conversation_id, number, leg.started_at, tuple(handles.values())))
 
     def _is_repeat(self, key: str, entry: Entry, leg: int, current: int) -> bool:
         """Remembers the entry if it is not. An anonymous entry's leg is a guess, so more counts for it."""
@@ -118,6 +158,8 @@ class Admission:
             mark = self.keyring.hash(entry.type, place, entry.role or "", entry.text, *handles)
         row = f"{key}/seen/{mark}"
         sightings = self.step.get(row, Sightings) or []
+        if sightings and entry.entry_id and entry.source and entry.customer is None:
+            return True  # A vendor never uses an id twice, but may resend it with the time of receipt.
         for where, when in sightings:
             if where == leg or (entry.customer is None and (when == at or (numbered and where == current))):
                 return True
@@ -131,26 +173,8 @@ class Admission:
             set_timer(DropAnonymous(key, number), self.settings.memory.anonymous_days, self.step)
         return number
 
-    def _episode(self, key: str, leg: Leg, entry: Entry, episodes: dict[str, OpenEpisode]) -> OpenEpisode:
-        at, agent_id = entry.timestamp, leg.agents[leg.agent] or DEFAULT
-        if key not in episodes:
-            state = self.step.get(episode_key(key), EpisodeState)
-            if state is None:
-                episode = Episode(
-                    conversation_id=entry.conversation_id,
-                    agent_id=agent_id,
-                    channel=entry.channel,
-                    started_at=at,
-                    ended_at=at,
-                )
-                state = EpisodeState(key, entry.space, episode, leg.owner)
-            episodes[key] = OpenEpisode(state)
-        state = episodes[key].state
-        state.episode = replace(
-            state.episode,
-            agent_id=agent_id,
-            channel=state.episode.channel or entry.channel,
-            started_at=min(state.episode.started_at, at),
-            ended_at=max(state.episode.ended_at, at),
-        )
-        return episodes[key]
+
+def _begun(conversation_id: str, agent_id: str, at: datetime) -> Episode:
+    return Episode(
+        conversation_id=conversation_id, agent_id=agent_id, channel=None, started_at=at, ended_at=at
+    )

@@ -1,16 +1,20 @@
 """An episode in the stage's state: adding to it, handing it to its owner, and deleting it."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
 
 import numpy as np
 from msgspec import Raw, Struct, field
+from msgspec.structs import replace
 
 from wespoke.conversation.vectors import pack
+from wespoke.memory.mentions import mentions
 from wespoke.stage import Step
 from wespoke_connectors.embedding.base import Vectors
 from wespoke_schemas.claim import Claim
-from wespoke_schemas.commands import SHARED, Forget, Observation, Withdraw
+from wespoke_schemas.commands import SHARED, Forget, Observation, Redact, Withdraw
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.memory import Memory, claim_key, episode_key, message_key
 from wespoke_schemas.topics import Topic
@@ -41,6 +45,8 @@ class EpisodeState(Struct, omit_defaults=True):
     gist: bytes = b""
     """The mean of the turns' vectors as float16. It stands for the episode in search, at no model pass."""
     gist_weight: float = 0.0
+    arrived_at: datetime | None = None
+    """When its latest entry arrived, if it has a retention period."""
     handed_over: int = 0
     """How many turns have gone to the LLM stage."""
     extracted: int = 0
@@ -100,6 +106,37 @@ class EpisodeState(Struct, omit_defaults=True):
         if resources := {n: c for n, c in new_claims.items() if c.kind == "resource"}:
             self._observe(SHARED, resources, step)
 
+    def unsay(self, value: str) -> None:
+        """Takes a value out of the episode's text, and out of the context that the text is rewritten from."""
+
+        def without(sentences: Sequence[str]) -> tuple[str, ...]:
+            return tuple(sentence for sentence in sentences if not mentions(sentence, value))
+
+        told = self.episode
+        self.episode = replace(
+            told,
+            summary=" ".join(without(re.split(r"(?<=[.!?]) ", told.summary))),
+            decisions=without(told.decisions),
+            actions=without(told.actions),
+            turning_points=without(told.turning_points),
+        )
+        if mentions(bytes(self.extractor).decode(), value):
+            self.extractor = Raw(b"null")
+
+    def redact(self, redaction: Redact, step: Step) -> None:
+        self.unsay(redaction.value)
+        self._store(step)
+        for number in redaction.messages:
+            step.publish(Topic.MEMORIES, message_key(self.key, number), None)
+        for number in redaction.claims:
+            step.delete(claim_key(self.key, number))
+            step.publish(Topic.MEMORIES, claim_key(self.key, number), None)
+        for holder in self._holders():
+            self._observe(holder, dict.fromkeys(redaction.claims), step)
+
+    def _holders(self) -> list[str]:
+        return [holder for holder in (self.owner, SHARED if self.has_resources else None) if holder]
+
     def move(self, owner: str | None, step: Step) -> None:
         if self.owner:
             step.send(Withdraw(self.space, self.owner, self.key))
@@ -109,7 +146,7 @@ class EpisodeState(Struct, omit_defaults=True):
             self._observe(owner, {n: c for n, c in self.stored_claims(step) if c.kind != "resource"}, step)
 
     def delete(self, step: Step) -> None:
-        for holder in filter(None, (self.owner, SHARED if self.has_resources else None)):
+        for holder in self._holders():
             step.send(Withdraw(self.space, holder, self.key))
         if self.handed_over:
             step.send(Forget(self.space, self.episode.conversation_id, self.key))
@@ -143,7 +180,7 @@ class EpisodeState(Struct, omit_defaults=True):
             agent_id=self.episode.agent_id,
         )
 
-    def _observe(self, individual_id: str, claims: dict[int, Claim], step: Step) -> None:
+    def _observe(self, individual_id: str, claims: Mapping[int, Claim | None], step: Step) -> None:
         episode = _without_story(self.episode) if individual_id == SHARED else self.episode
         rest = iter(claims.items())
         for _ in range(0, len(claims) or 1, CLAIMS_AN_OBSERVATION):

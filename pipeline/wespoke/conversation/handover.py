@@ -3,10 +3,10 @@
 from msgspec.structs import asdict, replace
 
 from wespoke.conversation.admission import Run
-from wespoke.conversation.episodes import EpisodeState, claim_text
+from wespoke.conversation.episodes import EpisodeState
+from wespoke.conversation.recording import Addition
 from wespoke.extraction.base import Extraction
 from wespoke.extraction.llm.portions import portions
-from wespoke.models import Models
 from wespoke.stage import Step
 from wespoke_schemas.commands import Extracted, Heard
 from wespoke_schemas.episode import Story
@@ -38,17 +38,14 @@ def hand_over_end(state: EpisodeState, step: Step) -> None:
     step.send(replace(_heard(state), ended=True))
 
 
-def take_back(result: Extracted, models: Models, step: Step) -> None:
-    """Applies a result, unless its episode has been deleted or its turns have had a result already."""
+def take_back(result: Extracted, step: Step) -> list[Addition]:
+    """What a result adds: nothing if its episode has been deleted or its turns have had a result already."""
     state = step.get(episode_key(result.key), EpisodeState)
     if state is None or result.turns[0] < state.extracted:
-        return
+        return []
     state.extracted = result.turns[1]
     state.episode = replace(state.episode, **asdict(result.story))
-    claims = result.claims
-    state.save(
-        state.add_claims(claims, models.embed(list(map(claim_text, claims))), step) if claims else {}, step
-    )
+    return [Addition(state, [], result.claims)]
 
 
 def _heard(state: EpisodeState) -> Heard:

@@ -21,6 +21,8 @@ class Leg(Struct, omit_defaults=True):
     agent: int = 0
     """Who spoke last: an entry that names no agent is theirs."""
     erased: bool = False
+    left: bool = False
+    """Its episodes were deleted, so the identity stage no longer knows it."""
 
     def episode_for(self, agent_id: str | None) -> int:
         """The number of the agent's episode. Turns before any agent is named go to the first one named."""

@@ -1,7 +1,7 @@
 """Deletions that fall due later. They are rows of the stage's state, so they survive a restart."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 from msgspec import Struct, json
@@ -26,7 +26,14 @@ class DropMessages(Struct, frozen=True, tag=True):
     stop: int
 
 
-Timer = DropAnonymous | DropMessages
+class DropEpisodeAt(Struct, frozen=True, tag=True):
+    """Deletes an episode, unless more of it has arrived since."""
+
+    episode: str
+    arrived_at: datetime
+
+
+Timer = DropAnonymous | DropMessages | DropEpisodeAt
 _decoder: json.Decoder[Timer] = json.Decoder(Timer)
 
 

@@ -32,6 +32,11 @@ class Transcript(Struct, omit_defaults=True):
             return False
         return entry.seq <= LATEST_FIRST_SEQ and entry.seq < self.next_seq and entry.timestamp > self.latest
 
+    def skip(self, entry: Entry) -> None:
+        """Moves past an entry without reading it."""
+        if entry.seq is not None:
+            self.next_seq = max(self.next_seq, entry.seq + 1)
+
     def take(self, entry: Entry, masker: "Masker") -> tuple[Turn, "Masked"] | None:
         """Moves past an entry. A message comes back as a masked turn."""
         seq = entry.seq
@@ -43,7 +48,7 @@ class Transcript(Struct, omit_defaults=True):
             late, gap = seq < self.next_seq, follows_gap(seq, self.next_seq)
             if gap:
                 self.gaps = dict([*self.gaps.items(), (self.next_seq, self.mask)][-REMEMBERED_GAPS:])
-            self.next_seq = max(self.next_seq, seq + 1)
+        self.skip(entry)
         if entry.type != "message" or entry.role is None:
             return None
 

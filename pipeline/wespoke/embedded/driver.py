@@ -7,15 +7,12 @@ from functools import partial
 
 from wespoke.conversation.files import file_batches
 from wespoke.conversation.stage import ConversationStage
-from wespoke.deployment import Keyring
 from wespoke.extraction.llm.stage import LlmStage
 from wespoke.identity.stage import IdentityStage
 from wespoke.memory.stage import MemoryStage
-from wespoke.models import Models
-from wespoke.settings import Settings
 from wespoke.stage import Output, Stage, Step, addressed
+from wespoke.store import Store
 from wespoke_connectors.outage import Outage
-from wespoke_connectors.tables import Tables
 from wespoke_schemas.commands import Command
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import TOPICS, Topic
@@ -24,11 +21,11 @@ LLM_POLL_SECONDS = 0.5
 
 
 class Driver:
-    def __init__(self, settings: Settings, keyring: Keyring, tables: Tables, models: Models) -> None:
-        self._settings, self._tables = settings, tables
-        self.models = models
-        self._conversation = ConversationStage(settings, keyring, self.models)
-        self.llm = LlmStage(settings, self.models.llm)
+    def __init__(self, store: Store) -> None:
+        settings, keyring = store.settings, store.keyring
+        self._settings, self._tables = settings, store.tables
+        self._conversation = ConversationStage(settings, keyring, store.models, store.agents)
+        self.llm = LlmStage(settings, store.models.llm)
         # Memory comes late, so that it folds each individual once a step. The LLM comes after it, so that
         # no call starts before the caller's items, or an erasure, have reached that stage.
         self._stages: list[Stage] = [

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from msgspec import json
 
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
-from wespoke.models import Models
 from wespoke.settings import Settings
+from wespoke.store import Store
 from wespoke_connectors.outage import Outage
 from wespoke_connectors.tables import StoreRefused, Tables
 from wespoke_schemas.commands import Command
@@ -19,29 +19,24 @@ from wespoke_schemas.topics import Topic
 
 if TYPE_CHECKING:
     from wespoke.embedded.driver import Driver
-    from wespoke.recall.index import StoreIndex
 
 FILE = "store.sqlite"
 
 logger = logging.getLogger(__name__)
 
 
-class EmbeddedStore:
+class EmbeddedStore(Store):
     def __init__(self, settings: Settings, *, create: bool) -> None:
         path = Path(settings.data) / FILE
         if not create and not path.exists():
             raise StoreRefused(f"There is no store in {settings.data}. Run `wespoke ingest`, or set --data.")
-        self.settings = settings
-        self.tables = Tables(path)
-        record = self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY) or self._settle()
-        self.deployment = json.decode(record, type=Deployment)
-        self.deployment.check_format()
+        super().__init__(settings, Tables(path))
+        self._adopt(self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY) or self._settle())
 
     def _settle(self) -> bytes:
         with self.tables.transaction():
-            record = self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY) or json.encode(
-                Deployment.new(self.settings)
-            )
+            record = self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY)
+            record = record or json.encode(Deployment.new(self.settings))
             self.tables.write(Topic.CONTROL, [(DEPLOYMENT_KEY, record)])
         return record
 
@@ -49,15 +44,7 @@ class EmbeddedStore:
     def driver(self) -> "Driver":
         from wespoke.embedded.driver import Driver
 
-        return Driver(
-            self.settings, self.deployment.keyring(self.settings), self.tables, Models(self.settings)
-        )
-
-    @cached_property
-    def index(self) -> "StoreIndex":
-        from wespoke.recall.index import open_index
-
-        return open_index(self.settings, self.deployment, self.tables)
+        return Driver(self)
 
     def catch_up(self, *topics: Topic) -> None:
         """The tables are the record, so they are never behind."""
@@ -70,12 +57,10 @@ class EmbeddedStore:
         except Outage as outage:
             logger.warning("%s The entries are stored, and will be indexed once it is back.", outage)
 
-    def send(self, *commands: Command) -> None:
+    def send(self, *commands: Command) -> bool:
         self.driver.step([], commands)
+        return True
 
-    def close(self) -> None:
-        if "driver" in vars(self):
-            self.driver.models.close()
-        if "index" in vars(self):
-            self.index.close()
-        self.tables.close()
+    def put(self, topic: Topic, key: str, value: object | None) -> None:
+        with self.tables.transaction():
+            self.tables.write(topic, [(key, None if value is None else json.encode(value))])

@@ -28,6 +28,10 @@ class LegRecord(Struct, frozen=True):
     leg: int
 
 
+class LegRow(LegRecord, frozen=True):
+    started_at: datetime
+
+
 class Mark(Struct, frozen=True, omit_defaults=True):
     """All that is left of a handle or a leg after an erasure, under its keyed hash."""
 
@@ -115,10 +119,10 @@ class Graph:
         """All the handles that a leg has shown."""
         return self._step.get(f"leg/{self._hash(_name(leg))}", Link) or ()
 
-    def legs(self, link: Link) -> list[LegRecord]:
-        return [leg for _, leg in self._step.scan(f"link/{self._hash(*link)}/", LegRecord)]
+    def legs(self, link: Link) -> Iterator[LegRow]:
+        return (leg for _, leg in self._step.scan(f"link/{self._hash(*link)}/", LegRow))
 
-    def put_leg(self, leg: LegRecord, link: Link) -> None:
+    def put_leg(self, leg: LegRow, link: Link) -> None:
         self._step.put(f"leg/{self._hash(_name(leg))}", link)
         self._step.put(f"link/{self._hash(*link)}/{self._hash(_name(leg))}", leg)
 

@@ -36,6 +36,9 @@ class Ownership:
     of_handle: dict[str, str | None]
     of_link: dict[Link, str | None]
 
+    def links_of(self, anchor: str | None) -> list[Link]:
+        return [link for link, owner in self.of_link.items() if owner == anchor]
+
     def handles_of(self, anchor: str) -> tuple[str, ...]:
         return tuple(sorted(handle for handle, owner in self.of_handle.items() if owner == anchor))
 

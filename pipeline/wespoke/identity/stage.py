@@ -3,17 +3,17 @@
 It sees one command for each conversation, not for each turn, so one partition serves a whole space.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec import json
 
 from wespoke.deployment import Keyring
-from wespoke.identity.graph import Graph, LegRecord, Mark, Region
+from wespoke.identity.graph import Graph, LegRecord, LegRow, Mark, Region
 from wespoke.identity.resolve import Link, Ownership, individual_id, kind_of, strength
 from wespoke.stage import Step
-from wespoke_schemas.commands import Assign, Erase, EraseLeg, Handles, IdentityCommand, Ruling, Seen
+from wespoke_schemas.commands import Assign, Erase, EraseLeg, Handles, IdentityCommand, Left, Ruling, Seen
 from wespoke_schemas.profile import HandleOwner
 from wespoke_schemas.topics import Topic, handle_key
 
@@ -34,6 +34,8 @@ class IdentityStage:
                 space.see(command)
             elif isinstance(command, Ruling):
                 space.rule(command)
+            elif isinstance(command, Left):
+                space.leave(command)
             else:
                 space.erase(command)
 
@@ -45,7 +47,7 @@ class _Space:
     step: Step
 
     def see(self, seen: Seen) -> None:
-        leg = LegRecord(seen.conversation_id, seen.leg)
+        leg = LegRow(seen.conversation_id, seen.leg, seen.started_at)
         if self.graph.mark(leg).erased_at:
             return
         old = self.graph.link_of(leg)
@@ -54,7 +56,7 @@ class _Space:
             return
         if erased_at := self._erased_since(link, seen.started_at):
             self._erase_leg(leg, old, erased_at)
-            self._forget_unused(old)
+            self._erase_aliases(link, erased_at)
             return
 
         region = self.graph.region(link)
@@ -84,24 +86,15 @@ class _Space:
         if anchor is None:
             return
         own = {anchor, *before.handles_of(anchor)}
-        links = {link for link, owner in before.of_link.items() if owner == anchor}
+        links = set(before.links_of(anchor))
         shown = {handle for link in links for handle in link}
-        links |= {link for link, owner in before.of_link.items() if owner is None and shown.issuperset(link)}
+        links |= {link for link in before.links_of(None) if shown.issuperset(link)}
         for link in links:
             for leg in self.graph.legs(link):
                 self._erase_leg(leg, link, erase.at)
-            self.graph.remove_link(link, region)
-        for pair in [pair for pair in region.rulings if own.intersection(pair)]:
-            self.graph.remove_ruling(pair, region)
-
-        others = {handle for link in region.links for handle in link}
-        for handle in own | shown:
-            if handle in own and handle not in others:
-                self.graph.set_mark(handle, Mark(erase.at, named=kind_of(anchor) == "external_id"))
-            elif handle in own or before.of_handle[handle] is None:
-                # Otherwise the erased person's next call from the family phone would join a relative.
-                self.graph.set_mark(handle, Mark(shared=True))
-                region.shared.add(handle)
+        self._remove(links, own, before, region)
+        for handle in own - region.shared:
+            self.graph.set_mark(handle, Mark(erase.at, named=kind_of(anchor) == "external_id"))
         self._announce(before, region)
 
     def _erased_since(self, link: Link, started_at: datetime) -> datetime | None:
@@ -120,13 +113,46 @@ class _Space:
         self.graph.set_mark(leg, Mark(at))
         self.step.send(EraseLeg(self.name, leg.conversation_id, leg.leg, at))
 
-    def _forget_unused(self, link: Link) -> None:
-        """Removes the handles that a leg showed before it turned out to be an erased person's."""
-        if link and not self.graph.legs(link):
-            region = self.graph.region(link)
-            before = region.resolve()
-            self.graph.remove_link(link, region)
+    def _erase_aliases(self, link: Link, at: datetime) -> None:
+        """A call that was still on its way at an erasure may show more handles of the erased person.
+
+        They go too, with any older calls, unless they name somebody with another id or a later call.
+        """
+        for handle in link:
+            if self.graph.mark(handle) != Mark():
+                continue
+            ownership = self.graph.region([handle]).resolve()
+            anchor = ownership.of_handle.get(handle, handle)
+            legs = [leg for found in ownership.links_of(anchor) for leg in self.graph.legs(found)]
+            named = anchor is not None and kind_of(anchor) == "external_id"
+            if not (legs and named) and all(leg.started_at <= at for leg in legs):
+                self.erase(Erase(self.name, handle, at))
+
+    def leave(self, left: Left) -> None:
+        """Forgets an individual's handles once none of their conversations is left."""
+        leg = LegRecord(left.conversation_id, left.leg)
+        if not (link := self.graph.link_of(leg)):
+            return
+        self.graph.remove_leg(leg, link)
+        region = self.graph.region(link)
+        before = region.resolve()
+        anchor = before.of_link.get(link)
+        links = before.links_of(anchor) if anchor else [link]
+        if link in region.links and not any(next(self.graph.legs(found), None) for found in links):
+            self._remove(links, set(before.handles_of(anchor)) if anchor else set(), before, region)
             self._announce(before, region)
+
+    def _remove(self, links: Collection[Link], own: set[str], before: Ownership, region: Region) -> None:
+        for link in links:
+            self.graph.remove_link(link, region)
+        for pair in [pair for pair in region.rulings if own.intersection(pair)]:
+            self.graph.remove_ruling(pair, region)
+        others = {handle for link in region.links for handle in link}
+        for handle in {handle for link in links for handle in link}:
+            if before.of_handle.get(handle) is None or (handle in own and handle in others):
+                # Otherwise this person's next call from the family phone would join a relative.
+                self.graph.set_mark(handle, Mark(shared=True))
+                region.shared.add(handle)
 
     def _announce(self, before: Ownership, region: Region) -> Ownership:
         """Sends out every difference between the old ownership and the region's present one."""

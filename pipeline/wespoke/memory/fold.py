@@ -49,6 +49,8 @@ class Folded:
     held: list[Held]
     """Not ended or replaced. They may still have expired or faded by the time of reading."""
     history: list[PastItem]
+    past_support: dict[str, list[Said]]
+    """The claims behind each item in the history, by its id."""
 
 
 def fold(claims: Iterable[Said], settings: MemorySettings) -> Folded:
@@ -56,7 +58,8 @@ def fold(claims: Iterable[Said], settings: MemorySettings) -> Folded:
     memory = _Memory(settings)
     for said in sorted(claims, key=lambda s: (s.claim.observed_at, s.conversation_id, s.agent_id, s.number)):
         memory.apply(said)
-    return Folded([held for kind in memory.current.values() for held in kind.values()], memory.history)
+    held = [held for kind in memory.current.values() for held in kind.values()]
+    return Folded(held, memory.history, memory.past_support)
 
 
 @dataclass
@@ -65,9 +68,13 @@ class _Memory:
     current: dict[ItemKind, dict[Slot, Held]] = field(default_factory=lambda: defaultdict(dict))
     by_key: dict[tuple[str, str], dict[Slot, None]] = field(default_factory=lambda: defaultdict(dict))
     history: list[PastItem] = field(default_factory=list)
+    past_support: dict[str, list[Said]] = field(default_factory=dict)
 
     def apply(self, said: Said) -> None:
         claim, current = said.claim, self.current[said.claim.kind]
+        if claim.item_id:
+            self._edit(claim)
+            return
         if claim.ends:
             exact = current.get(slot_of(claim))
             for item in [exact.item] if exact else ended_by(claim, self._newest):
@@ -96,13 +103,21 @@ class _Memory:
             current[slot] = Held(self._item(claim, slot), [said], {said.conversation_id})
             self.by_key[slot[:2]][slot] = None
 
+    def _edit(self, claim: Claim) -> None:
+        for slot, held in list(self.current[claim.kind].items()):
+            if held.item.id == claim.item_id:
+                self._retire(claim.kind, slot, claim.observed_at, "ended")
+        if claim.deletes:
+            self.history = [item for item in self.history if item.id != claim.item_id]
+
     def _newest(self, kind: ItemKind) -> Iterable[Item]:
         return (held.item for held in reversed(self.current[kind].values()))
 
     def _retire(self, kind: ItemKind, slot: Slot, at: datetime, how: Literal["replaced", "ended"]) -> None:
         del self.by_key[slot[:2]][slot]
-        item = self.current[kind].pop(slot).with_evidence()
-        self.history.append(PastItem(**asdict(item), ended_at=at, ended_by=how))
+        held = self.current[kind].pop(slot)
+        self.history.append(PastItem(**asdict(held.with_evidence()), ended_at=at, ended_by=how))
+        self.past_support.setdefault(held.item.id, []).extend(held.support)
 
     def _still_stated(self, item: Item, claim: Claim) -> bool:
         """A guess does not overrule what the caller said, until that has faded."""

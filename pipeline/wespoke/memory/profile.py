@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from wespoke.identity.resolve import KINDS
 from wespoke.memory.fold import fold
-from wespoke.memory.ledger import PoolLedger
+from wespoke.memory.ledger import SUMMARY, TOPICS, PoolLedger
 from wespoke.memory.settings import MemorySettings
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.profile import PART_OF, Decay, Identities, Interaction, Item, Profile
@@ -25,12 +25,6 @@ MOST_HANDLES = 10
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
-def by_time(episodes: Iterable[Episode]) -> list[Episode]:
-    return sorted(
-        episodes, key=lambda episode: (episode.started_at, episode.conversation_id, episode.agent_id)
-    )
-
-
 def build_profile(
     space: str,
     pool: str,
@@ -40,9 +34,10 @@ def build_profile(
     settings: MemorySettings,
 ) -> Profile:
     """Leaves out what had already expired or faded at the latest conversation, and what does not fit."""
-    episodes = by_time(ledger.episodes.values())[::-1]
-    latest, decay = max(episode.ended_at for episode in episodes), settings.decay
-    topics = Counter(topic for episode in episodes for topic in episode.topics)
+    episodes, decay = ledger.conversations()[::-1], settings.decay
+    latest = max(episode.ended_at for episode in episodes or ledger.episodes.values())
+    written = ledger.rewritten(TOPICS)
+    topics = Counter(written.split("\n") if written else (t for episode in episodes for t in episode.topics))
     profile = Profile(
         space=space,
         pool=pool,
@@ -58,6 +53,8 @@ def build_profile(
     ranked = sorted(items, key=lambda item: _relevance(item, decay, latest))
     fitting = _fitting(ranked, MOST_BYTES - SUMMARY_BYTES - len(json.encode(profile)))
     profile = replace(profile, **_parts(fitting))
+    if summary := ledger.rewritten(SUMMARY):
+        return replace(profile, summary=summary, summary_edited=True)
     # A consumer may show this summary as it is, at any time, so it leaves out all that will expire.
     lasting = replace(profile, **_parts([item for item in fitting if item.expires_at is None]))
     return replace(profile, summary=summarise(lasting))

@@ -30,7 +30,10 @@ class MemoryStage:
             if isinstance(command, Observation):
                 step.put(prefix + episode_key(command.key), command.episode)
                 for number, claim in command.claims.items():
-                    step.put(prefix + claim_key(command.key, number), claim)
+                    if claim is None:
+                        step.delete(prefix + claim_key(command.key, number))
+                    else:
+                        step.put(prefix + claim_key(command.key, number), claim)
             elif isinstance(command, Withdraw):
                 step.delete_all(f"{prefix}{command.key}/")
             elif command.handles:

@@ -1,37 +1,31 @@
-"""Reads individuals, their profiles and their ledgers from a store's tables. It loads no model."""
+"""Reads individuals, their profiles and their ledgers from a store's tables, with no policy applied."""
 
 from collections.abc import Iterator
 from datetime import datetime
 
-from msgspec import Struct, json
+from msgspec import json
 
+from wespoke.identity.resolve import strength
 from wespoke.memory.fold import fold
-from wespoke.memory.ledger import Ledger, PoolLedger, ledger_prefix
-from wespoke.memory.profile import by_time
+from wespoke.memory.ledger import HANDLES, Ledger, PoolLedger, ledger_prefix
+from wespoke.refusals import NotFound
 from wespoke.settings import Settings
 from wespoke_connectors.formats.handles import candidate_handles
 from wespoke_connectors.tables import Tables
 from wespoke_schemas.commands import SHARED
-from wespoke_schemas.episode import Episode
-from wespoke_schemas.profile import HandleOwner, Item, PastItem, Profile
-from wespoke_schemas.reading.current import items_at, profile_at
+from wespoke_schemas.profile import HandleOwner, Item, Profile
+from wespoke_schemas.reading.current import items_at
 from wespoke_schemas.topics import Topic, handle_key, profile_key
 
 _profile = json.Decoder(Profile)
 
 
-class UnknownCaller(LookupError):
-    """The message says why, and does not repeat the handle."""
+class UnknownCaller(NotFound):
+    pass
 
 
-class Export(Struct, frozen=True):
-    """What one pool holds on one individual."""
-
-    profile: Profile
-    episodes: list[Episode]
-    items: list[Item]
-    """Every item that was not ended, with all its evidence: also the expired, the faded and the overflow."""
-    history: list[PastItem]
+class SharedHandle(UnknownCaller):
+    pass
 
 
 class Reader:
@@ -41,16 +35,43 @@ class Reader:
     def find(self, space: str, who: str) -> tuple[str, str]:
         """The handle and the individual that an external id, a phone number or an e-mail address names."""
         for handle in candidate_handles(who, self._settings.input.default_region):
-            if record := self._tables.get(Topic.HANDLES, handle_key(space, handle)):
-                owner = json.decode(record, type=HandleOwner).individual_id
-                if owner is None:
-                    raise UnknownCaller("Several people share that handle. Use an external id.")
+            if owner := self.owner(handle_key(space, handle)):
                 return handle, owner
+            if self.knows(space, handle):
+                raise SharedHandle("Several people share that handle. Use an external id.")
         raise UnknownCaller("No caller has that external id, phone number or e-mail address.")
 
-    def profile(self, space: str, pool: str, individual_id: str, at: datetime) -> Profile | None:
+    def knows(self, space: str, handle: str) -> bool:
+        return self._tables.get(Topic.HANDLES, handle_key(space, handle)) is not None
+
+    def owner(self, key: str) -> str | None:
+        """The individual that a key of the handles topic names."""
+        record = self._tables.get(Topic.HANDLES, key)
+        return json.decode(record, type=HandleOwner).individual_id if record else None
+
+    def handles(self, space: str, individual_id: str) -> list[str]:
+        """Strongest first."""
+        record = self._tables.get(Topic.LEDGER, ledger_prefix(space, individual_id) + HANDLES)
+        return sorted(json.decode(record, type=list[str]), key=strength) if record else []
+
+    def stored(self, space: str, pool: str, individual_id: str) -> Profile | None:
+        """A profile as it is on its topic, before decay and expiry."""
         record = self._tables.get(Topic.PROFILES, profile_key(space, pool, individual_id))
-        return None if record is None else profile_at(_profile.decode(record), at)
+        return None if record is None else _profile.decode(record)
+
+    def all_stored(self, prefix: str = "", after: str = "") -> Iterator[Profile]:
+        """In the order of their keys: space, pool, individual."""
+        return (
+            _profile.decode(record) for _, record in self._tables.scan(Topic.PROFILES, prefix, after=after)
+        )
+
+    def spaces(self) -> Iterator[str]:
+        """Those that have a profile."""
+        after = ""
+        while row := next(self._tables.scan(Topic.PROFILES, after=after), None):
+            space = row[0].partition("/")[0]
+            yield space
+            after = f"{space}0"  # "0" is the character after "/".
 
     def pools(self, space: str, individual_id: str) -> list[str]:
         """The pools that have a profile of the individual."""
@@ -62,18 +83,7 @@ class Reader:
         return Ledger.read(rows, self._settings.scope)
 
     def shared_memory(self, space: str, pool: str, at: datetime) -> tuple[Item, ...]:
-        """Where the pool's resources are, from shared conversations."""
+        """Where the pool's resources are, from shared conversations; the latest first."""
         claims = self.ledger(space, SHARED).pools.get(pool, PoolLedger()).claims
-        held = fold(claims, self._settings.memory).held
+        held = fold(claims, self._settings.memory).held[::-1]
         return items_at((h.with_evidence() for h in held), self._settings.memory.decay, at)
-
-    def export(self, profile: Profile) -> Export:
-        ledger = self.ledger(profile.space, profile.individual_id).pools.get(profile.pool, PoolLedger())
-        folded = fold(ledger.claims, self._settings.memory)
-        items = [held.with_evidence() for held in folded.held]
-        return Export(profile, by_time(ledger.episodes.values()), items, folded.history)
-
-    def profiles(self, at: datetime, prefix: str = "", after: str = "") -> Iterator[Profile]:
-        """In the order of their keys: space, pool, individual."""
-        for _, record in self._tables.scan(Topic.PROFILES, prefix, after=after):
-            yield profile_at(_profile.decode(record), at)

@@ -2,20 +2,22 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 from wespoke.cluster.store import ClusterStore
 from wespoke.conversation.stage import ConversationStage
 from wespoke.extraction.llm.stage import LlmStage
 from wespoke.identity.stage import IdentityStage
 from wespoke.memory.stage import MemoryStage
-from wespoke.models import Models
 from wespoke.worker.conversation import ConversationWork, Shared
+from wespoke.worker.index import IndexWork
 from wespoke.worker.intake import Envelope, IntakeWork
 from wespoke.worker.llm import LlmWork
 from wespoke.worker.work import StageWork, Work
 from wespoke_connectors.formats.records import RecordDecoder
-from wespoke_connectors.tables import StoreRefused
+from wespoke_connectors.qdrant.base import Index, collection_name
+from wespoke_connectors.tables import Row, StoreRefused
 from wespoke_schemas.topics import Topic
 
 
@@ -25,17 +27,17 @@ def stage_work(
     """For each stage, how to make the work of one partition. Refuses settings that do not fit the store."""
     settings, cluster = store.settings, store.cluster
     store.deployment.check_model(settings)
-    keyring = store.deployment.keyring(settings)
+    keyring = store.keyring
     entries = cluster.name(Topic.ENTRIES)
     formats = {entries: "wespoke", **settings.input.topics}
     described = cluster.describe(formats)
     if missing := formats.keys() - described.keys():
         raise StoreRefused(f"input.topics names topics that do not exist: {', '.join(sorted(missing))}")
     decoders = {topic: RecordDecoder(settings.input, name) for topic, name in formats.items()}
-    models, envelope = Models(settings), Envelope(keyring)
+    models, envelope = store.models, Envelope(keyring)
     models.load()
     shared = Shared(
-        stage=ConversationStage(settings, keyring, models),
+        stage=ConversationStage(settings, keyring, models, store.agents),
         cadence=settings.cadence,
         cluster=cluster,
         partitions=described[entries].partitions,
@@ -50,4 +52,18 @@ def stage_work(
         "identity": lambda: StageWork(IdentityStage(keyring)),
         "llm": lambda: LlmWork(LlmStage(settings, models.llm), draining),
         "memory": lambda: StageWork(MemoryStage(settings)),
+        "index": partial(IndexWork, _index_writer(store)),
     }
+
+
+def _index_writer(store: ClusterStore) -> Callable[[Sequence[Row]], None]:
+    """The partitions share one client. It is made on first use, since the stage runs only with a server."""
+
+    @cache
+    def server() -> Index:
+        from wespoke_connectors.qdrant.server import ServerIndex
+
+        deployment = store.deployment
+        return ServerIndex(store.settings.qdrant, collection_name(deployment.id, deployment.embedding_model))
+
+    return lambda rows: server().write(rows)

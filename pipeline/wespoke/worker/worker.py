@@ -6,17 +6,20 @@ import logging
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from msgspec.structs import replace
 
+from wespoke.cluster.following import following
 from wespoke.cluster.lag import lags, stage_inputs
 from wespoke.cluster.store import ClusterStore
 from wespoke.settings import Settings
 from wespoke.worker.agent import StageAgent
 from wespoke.worker.stages import stage_work
 from wespoke_connectors.outage import Outage
+from wespoke_schemas.topics import Topic
 
 CHECK_SECONDS = 0.25
 STOP_SECONDS = 25
@@ -34,7 +37,11 @@ async def run_worker(settings: Settings, *, drain: bool) -> None:
         failures.append(failure)
         stopping.set()
 
-    with closing(ClusterStore(settings, create=True)) as store, _own_folder(Path(settings.data)) as folder:
+    with (
+        _own_folder(Path(settings.data)) as folder,
+        ClusterStore(replace(settings, data=str(folder)), create=True) as store,
+        following(store, [Topic.CONTROL], fail),
+    ):
         work = stage_work(store, drain, stopping)
         agents = [
             StageAgent(stage, topics, work[stage], store.cluster, folder, fail)
@@ -69,7 +76,7 @@ def _own_folder(data: Path) -> Iterator[Path]:
     """The first state folder that no other worker is using, so that workers may share --data."""
     for number in itertools.count():
         folder = data / f"worker-{number}"
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = FileLock(folder / "lock")
         try:
             lock.acquire(blocking=False)

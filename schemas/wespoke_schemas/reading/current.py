@@ -40,4 +40,6 @@ def profile_at(profile: Profile, at: datetime, allows: Callable[[Item], bool] | 
         part: items_at(filter(allows, getattr(profile, part)), profile.decay, at) for part in PART_OF.values()
     }
     current = replace(profile, **parts, decay=replace(profile.decay, applied=True))
-    return replace(current, summary=summarise(current))
+    if profile.summary_edited and allows is None:
+        return current
+    return replace(current, summary=summarise(current), summary_edited=False)

@@ -1,0 +1,1 @@
+"""API keys, and the one policy that every read goes through."""

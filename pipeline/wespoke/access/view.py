@@ -1,0 +1,222 @@
+"""Memory as one grant may see it. Every read, from any interface, goes through here."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, json
+from msgspec.structs import asdict, replace
+
+from wespoke.access.grant import Grant
+from wespoke.memory.fold import fold
+from wespoke.memory.ledger import PoolLedger
+from wespoke.recall.reader import Reader, UnknownCaller
+from wespoke.recall.viewer import Viewer
+from wespoke.refusals import Forbidden
+from wespoke.store import Store
+from wespoke_schemas.commands import SHARED
+from wespoke_schemas.entry import DEFAULT, Role
+from wespoke_schemas.episode import Episode
+from wespoke_schemas.memory import Memory, MemoryKind
+from wespoke_schemas.profile import Identities, Item, PastItem, Profile
+from wespoke_schemas.reading.context import ContextOptions, context_block
+from wespoke_schemas.reading.current import profile_at
+from wespoke_schemas.topics import Topic
+
+if TYPE_CHECKING:
+    from wespoke.recall.search import Hit, Searcher
+
+NOTHING = "Nothing is remembered about that caller."
+
+
+class MemoryOff(Forbidden):
+    pass
+
+
+class Message(Struct, frozen=True):
+    """A masked turn."""
+
+    conversation_id: str
+    entry_id: str | None
+    agent_id: str
+    role: Role | None
+    speaker: str | None
+    at: datetime
+    text: str
+
+
+class Export(Struct, frozen=True, omit_defaults=True):
+    """What one pool holds on one individual."""
+
+    profile: Profile
+    episodes: list[Episode]
+    items: list[Item]
+    """Every item that was not ended, with all its evidence: also the expired, the faded and the overflow."""
+    history: list[PastItem]
+    messages: list[Message] | None = None
+
+
+class View:
+    """Cheap to make: one for each request. It reads the store's tables as they are, and catches up none.
+
+    What the grant may not see reads as if it did not exist. `Forbidden` is raised only for the grant's own
+    lack of a right, which says nothing about any caller.
+    """
+
+    def __init__(self, store: Store, grant: Grant, pool: str | None = None) -> None:
+        """Without `pool`, it is the grant's own; for one that oversees, whichever knows the caller."""
+        grant.require("read")
+        self.store, self.grant, self._scope = store, grant, store.settings.scope
+        self._reader = Reader(store.tables, store.settings)
+        self.agent = store.agents.of(grant.space, grant.agent_id or DEFAULT)
+        if not self.agent.memory and not grant.oversees:
+            raise MemoryOff("Memory is switched off for this agent.")
+        own = None if grant.oversees else self._scope.pool_of(grant.agent_id) if grant.agent_id else DEFAULT
+        if pool and own and pool != own:
+            raise Forbidden("This key belongs to another pool.")
+        if pool and "/" in pool:
+            raise UnknownCaller("No pool has that name.")
+        self.viewer = Viewer(grant.space, pool or own, grant.agent_id, grant.oversees)
+        self._allows = grant.sees_item if grant.limits_content else None
+
+    @cached_property
+    def _callers(self) -> set[str | None] | None:
+        return None if self.grant.callers is None else set(map(self._reader.owner, self.grant.callers))
+
+    def sees_caller(self, individual_id: str) -> bool:
+        well_formed = individual_id.isalnum() and individual_id != SHARED
+        return well_formed and (self._callers is None or individual_id in self._callers)
+
+    def find(self, who: str) -> str:
+        """The individual that an external id, a phone number or an e-mail address names."""
+        try:
+            individual_id = self._reader.find(self.grant.space, who)[1]
+        except UnknownCaller:
+            if self.grant.may("identify"):
+                raise
+            raise UnknownCaller(NOTHING) from None
+        if not self.sees_caller(individual_id):
+            raise UnknownCaller(NOTHING)
+        return individual_id
+
+    def pools(self, individual_id: str) -> list[str]:
+        """Those that know the individual, and that this view reads."""
+        known = self._reader.pools(self.grant.space, individual_id) if self.sees_caller(individual_id) else []
+        return [pool for pool in known if self.viewer.sees_pool(pool, self._scope)]
+
+    def profile(self, individual_id: str, at: datetime) -> Profile:
+        space, pool = self.grant.space, self.viewer.pool
+        stored = self.sees_caller(individual_id) and self._reader.stored(
+            space, pool or DEFAULT, individual_id
+        )
+        if not stored and pool is None and (pools := self.pools(individual_id)):
+            if len(pools) > 1:
+                raise UnknownCaller(f"Choose one of the pools that know this caller: {', '.join(pools)}.")
+            stored = self._reader.stored(space, pools[0], individual_id)
+        if not stored:
+            raise UnknownCaller(NOTHING)
+        return self.shown(stored, at)
+
+    def profiles(self, at: datetime, after: str = "") -> Iterator[Profile]:
+        """In the order of `pool/individual_id`, from after that one."""
+        space, pool = self.grant.space, self.viewer.pool
+        prefix = f"{space}/{pool}/" if pool else f"{space}/"
+        stored = self._reader.all_stored(prefix, f"{space}/{after}")
+        return (self.shown(profile, at) for profile in stored if self.sees_caller(profile.individual_id))
+
+    def shown(self, stored: Profile, at: datetime) -> Profile:
+        """A stored profile of a caller that this view sees, less what it may not see of them."""
+        grant = self.grant
+        if not grant.limits_content:
+            return profile_at(stored, at)
+        handles = {kind: found for kind, found in asdict(stored.identities).items() if grant.sees_field(kind)}
+        stored = replace(stored, identities=Identities(**handles))
+        if not grant.sees_kind("episode"):
+            recent = tuple(replace(interaction, topics=()) for interaction in stored.recent_interactions)
+            stored = replace(stored, topics=(), recent_interactions=recent)
+        current = profile_at(stored, at, self._allows)
+        return replace(current, summary="") if grant.limits_fields else current
+
+    def ledger(self, profile: Profile) -> PoolLedger:
+        """All that is behind a profile that this view gave. It is not filtered."""
+        pools = self._reader.ledger(profile.space, profile.individual_id).pools
+        return pools.get(profile.pool, PoolLedger())
+
+    def episodes(self, profile: Profile, ledger: PoolLedger | None = None) -> list[Episode]:
+        """Oldest first."""
+        if not self.grant.sees_kind("episode"):
+            return []
+        conversations = (ledger or self.ledger(profile)).conversations()
+        return [
+            episode for episode in conversations if self.viewer.sees_episode(episode.agent_id, self._scope)
+        ]
+
+    def messages(self, profile: Profile, conversation_id: str | None = None) -> list[Message]:
+        """In time order. Needs the memories topic."""
+        if not self.grant.sees_kind("message"):
+            return []
+        messages = []
+        for key, episode in self.ledger(profile).episodes.items():
+            wanted = conversation_id in (None, episode.conversation_id)
+            if wanted and self.viewer.sees_episode(episode.agent_id, self._scope):
+                for _, record in self.store.tables.scan(Topic.MEMORIES, f"{key}/m/"):
+                    m = json.decode(record, type=Memory)
+                    messages.append(
+                        Message(
+                            m.conversation_id, m.entry_id, episode.agent_id, m.role, m.speaker, m.at, m.text
+                        )
+                    )
+        return sorted(messages, key=lambda message: (message.at, message.conversation_id, message.agent_id))
+
+    def holdings(self, profile: Profile, *, messages: bool = False) -> Export:
+        ledger = self.ledger(profile)
+        folded = fold(ledger.claims, self.store.settings.memory)
+        return Export(
+            profile,
+            self.episodes(profile, ledger),
+            [held.with_evidence() for held in folded.held if self.grant.sees_item(held.item)],
+            [item for item in folded.history if self.grant.sees_item(item)],
+            self.messages(profile) if messages else None,
+        )
+
+    def shared_memory(self, at: datetime, pool: str | None = None) -> list[Item]:
+        """Where the pool's resources are. `pool` counts only if this view has none of its own."""
+        items = self._reader.shared_memory(self.grant.space, self.viewer.pool or pool or DEFAULT, at)
+        return list(filter(self.grant.sees_item, items))
+
+    def context(
+        self,
+        profile: Profile | None,
+        at: datetime,
+        options: ContextOptions | None = None,
+        query: str = "",
+        similar: Sequence[str] = (),
+    ) -> str:
+        """The block for a system prompt, with the agent's own options unless others are given."""
+        options = options or self.agent.context
+        episodes = self.episodes(profile) if profile and options.history else []
+        shared = self.shared_memory(at, profile.pool if profile else None)
+        return context_block(profile, options, episodes=episodes, shared=shared, similar=similar, query=query)
+
+    def search(
+        self,
+        searcher: "Searcher",
+        text: str,
+        individual_id: str | None,
+        at: datetime,
+        kinds: Sequence[MemoryKind] = (),
+        limit: int = 10,
+    ) -> list["Hit"]:
+        """Without an individual, one that oversees searches all callers, and any other only shared memory."""
+        from wespoke.recall.search import KINDS, Query
+
+        grant, viewer = self.grant, self.viewer
+        if individual_id is not None and not self.sees_caller(individual_id):
+            raise UnknownCaller(NOTHING)
+        if individual_id is None and grant.callers is not None:
+            viewer = replace(viewer, operator=False)
+        if grant.limits_content and not (kinds := [kind for kind in kinds or KINDS if grant.sees_kind(kind)]):
+            return []
+        allows = grant.sees_item if grant.limits_fields else None
+        return searcher.search(Query(text, viewer, individual_id, kinds, limit, at, allows))

@@ -1,0 +1,1 @@
+"""What operators change: agents' switches, edits, links and erasures, and the audit log of them."""

@@ -1,0 +1,197 @@
+"""An operator's changes to items. Each is a claim, so it survives a replay and yields to a later word."""
+
+import re
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import json
+from msgspec.structs import replace
+
+from wespoke.access.view import View
+from wespoke.control import audit
+from wespoke.masking.state import MaskState
+from wespoke.memory.fold import Folded, Held, Said, fold
+from wespoke.memory.ledger import SUMMARY, TOPICS, PoolLedger
+from wespoke.memory.mentions import mentions
+from wespoke.recall.reader import Reader
+from wespoke.refusals import Forbidden, NotFound
+from wespoke_connectors.formats.base import BadInput
+from wespoke_connectors.tables import Tables
+from wespoke_schemas.claim import Claim, ItemKind, Polarity
+from wespoke_schemas.commands import SHARED, Command, Edit, Redact
+from wespoke_schemas.entry import DEFAULT
+from wespoke_schemas.memory import Memory
+from wespoke_schemas.profile import Profile
+from wespoke_schemas.topics import Topic
+
+MOST_VALUE_CHARACTERS = 300
+MOST_SUMMARY_CHARACTERS = 700
+MOST_TOPICS = 8
+ONE_VALUE_KEYS = frozenset({"name", "preferred_name", "address", "location", "contact_method"})
+"""A new value replaces the old one under these keys, and under any whose present value did so."""
+EVIDENCE = ("edit",)
+_KEY = re.compile(r"[^\W_]\w{0,63}")
+
+
+class Editor:
+    """Edits one profile, or with None the shared memory of the view's pool.
+
+    Each method returns whether the change has taken effect yet: on Kafka that needs a running worker.
+    """
+
+    def __init__(self, view: View, profile: Profile | None) -> None:
+        view.grant.require("edit")
+        self._view, self._store, self._profile = view, view.store, profile
+        self._at = datetime.now(UTC)
+        self._pool = profile.pool if profile else view.viewer.pool or DEFAULT
+        reader = Reader(self._store.tables, self._store.settings)
+        ledger = reader.ledger(view.grant.space, profile.individual_id if profile else SHARED)
+        self._handle = ledger.anchor
+        self._ledger = ledger.pools.get(self._pool, PoolLedger())
+        self._folded = fold(self._ledger.claims, self._store.settings.memory)
+
+    def add(
+        self,
+        kind: ItemKind,
+        key: str,
+        value: str,
+        polarity: Polarity | None = None,
+        due_at: datetime | None = None,
+        expires_at: datetime | None = None,
+    ) -> bool:
+        key = self._text("key", key, 64).casefold().replace(" ", "_")
+        if not _KEY.fullmatch(key) or key in (SUMMARY, TOPICS):
+            raise BadInput(f"key must be letters, digits and underscores, and not {SUMMARY} or {TOPICS}")
+        if (kind == "resource") != (self._profile is None):
+            raise BadInput("shared memory holds resources, and a caller's profile holds the other kinds")
+        if not (self._view.grant.sees_kind(kind) and self._view.grant.sees_field(key)):
+            raise Forbidden("This key may not see that kind or field.")
+        same_key = [held for held in self._folded.held if (held.item.kind, held.item.key) == (kind, key)]
+        single = (
+            key in ONE_VALUE_KEYS or kind == "resource" or any(h.support[-1].claim.single for h in same_key)
+        )
+        claim = self._claim(kind, key, self._text("value", value, MOST_VALUE_CHARACTERS), single=single)
+        polarity = polarity if kind == "preference" else None
+        return self._send("add", [replace(claim, polarity=polarity, due_at=due_at, expires_at=expires_at)])
+
+    def change(
+        self,
+        item_id: str,
+        value: str | None = None,
+        polarity: Polarity | None = None,
+        due_at: datetime | None = None,
+        expires_at: datetime | None = None,
+    ) -> bool:
+        """What is not given stays. The old item goes to the history, and the new one has a new id."""
+        item = (held := self._held(item_id)).item
+        changed = self._claim(
+            item.kind,
+            item.key,
+            item.value if value is None else self._text("value", value, MOST_VALUE_CHARACTERS),
+            single=held.support[-1].claim.single,
+            polarity=item.polarity and (polarity or item.polarity),
+            due_at=due_at or item.due_at,
+            expires_at=expires_at or item.expires_at,
+        )
+        return self._send("edit", [self._ending(held), changed])
+
+    def close(self, item_id: str) -> bool:
+        """Moves an item, such as an open item that is done, to the history."""
+        return self._send("close", [self._ending(self._held(item_id))])
+
+    def delete(self, item_id: str) -> bool:
+        """Removes an item, the values that it replaced, and the messages and sentences that say it."""
+        held = self._held(item_id)
+        self._store.catch_up(Topic.MEMORIES)
+        claims = [replace(self._ending(held), deletes=True)]
+        if mentions(self._ledger.rewritten(SUMMARY) or "", held.item.value):
+            claims.append(self._claim("fact", SUMMARY, ""))
+        removals = redactions(self._store.tables, self._view.grant.space, self._ledger, self._folded, held)
+        return self._send("delete", claims, removals)
+
+    def rewrite(self, summary: str | None = None, topics: Sequence[str] | None = None) -> bool:
+        """They stand until the caller's next conversation. An empty one brings back the automatic text."""
+        if self._view.grant.limits_content or self._profile is None:
+            raise Forbidden(
+                "Only a key that sees all of a caller's profile may rewrite its summary or topics."
+            )
+        claims = []
+        if summary is not None:
+            text = summary.strip() and self._text("summary", summary, MOST_SUMMARY_CHARACTERS)
+            claims.append(self._claim("fact", SUMMARY, text))
+        if topics is not None:
+            if len(topics) > MOST_TOPICS:
+                raise BadInput(f"a profile has at most {MOST_TOPICS} topics")
+            claims.append(self._claim("fact", TOPICS, "\n".join(self._text("topic", t, 60) for t in topics)))
+        return self._send("edit", claims)
+
+    def _held(self, item_id: str) -> Held:
+        for held in self._folded.held:
+            if held.item.id == item_id and self._view.grant.sees_item(held.item):
+                return held
+        raise NotFound("There is no item with that id.")
+
+    def _text(self, name: str, text: str, most: int) -> str:
+        """An operator's words are masked like anybody's."""
+        if not 0 < len(text := " ".join(text.split())) <= most:
+            raise BadInput(f"{name} must have from 1 to {most} characters")
+        return self._store.models.masker.mask(MaskState(), "customer", text)[0].text
+
+    def _claim(self, kind: ItemKind, key: str, value: str, **more: Any) -> Claim:
+        return Claim(
+            kind=kind, key=key, value=value, observed_at=self._at, evidence=EVIDENCE, confidence=1.0, **more
+        )
+
+    def _ending(self, held: Held) -> Claim:
+        return self._claim(held.item.kind, held.item.key, "", ends=True, item_id=held.item.id)
+
+    def _send(self, action: audit.Action, claims: list[Claim], more: Sequence[Command] = ()) -> bool:
+        grant = self._view.grant
+        edit = Edit(
+            grant.space, f"edit-{secrets.token_hex(8)}", self._handle, self._pool, tuple(claims), self._at
+        )
+        audit.record(
+            self._store,
+            grant,
+            action,
+            self._profile.individual_id if self._profile else None,
+            pool=self._pool,
+        )
+        return self._store.send(*more, edit)
+
+
+def redactions(tables: Tables, space: str, ledger: PoolLedger, folded: Folded, held: Held) -> list[Redact]:
+    """For each episode that says an item or a value that it replaced, what to take out of it.
+
+    The replaced values go too, because they would otherwise come back in its place.
+    """
+    item = held.item
+    earlier = {
+        past.id
+        for past in folded.history
+        if past.id == item.id or (past.kind, past.key, past.ended_by) == (item.kind, item.key, "replaced")
+    }
+    by_episode: dict[tuple[str, str], list[Said]] = defaultdict(list)
+    for said in (*held.support, *(said for past_id in earlier for said in folded.past_support[past_id])):
+        by_episode[said.episode, said.claim.value].append(said)
+    for key in ledger.episodes:
+        by_episode.setdefault((key, item.value), [])
+
+    found = []
+    for (key, value), support in by_episode.items():
+        evidence = {entry_id for said in support for entry_id in said.claim.evidence}
+        messages = [
+            int(row.rpartition("/")[2])
+            for row, record in tables.scan(Topic.MEMORIES, f"{key}/m/")
+            if (message := json.decode(record, type=Memory)).entry_id in evidence
+            or mentions(message.text, value, wholly=not support)
+        ]
+        if support or messages:
+            numbers = tuple(said.number for said in support)
+            found.append(
+                Redact(space, ledger.episodes[key].conversation_id, key, value, numbers, tuple(messages))
+            )
+    return found

@@ -1,0 +1,75 @@
+"""Embeds what has been added to episodes, and stores as much of it as each agent's switches allow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from wespoke.control.agents import Agents, AgentSettings
+from wespoke.conversation.episodes import EpisodeState, claim_text
+from wespoke.conversation.timers import DropEpisodeAt, DropMessages, set_timer
+from wespoke.memory.mentions import mentions
+from wespoke.memory.settings import MemorySettings
+from wespoke.models import Models
+from wespoke.stage import Step
+from wespoke_schemas.claim import Claim
+from wespoke_schemas.episode import Story
+from wespoke_schemas.turn import Turn
+
+
+class Addition(NamedTuple):
+    state: EpisodeState
+    turns: Sequence[Turn]
+    claims: Sequence[Claim]
+
+
+@dataclass(frozen=True)
+class Recorder:
+    settings: MemorySettings
+    agents: Agents
+    models: Models
+
+    def record(self, additions: list[Addition], step: Step) -> None:
+        """Calls the embedder once for all of them."""
+        switches = [self.agents.of(state.space, state.episode.agent_id) for state, _, _ in additions]
+        allowed = list(map(_allowed, additions, switches))
+        texts = [
+            text
+            for _, turns, claims in allowed
+            for text in (*(t.text for t in turns), *map(claim_text, claims))
+        ]
+        vectors = self.models.embed(texts) if texts else None
+        start = 0
+        for (state, turns, claims), agent in zip(allowed, switches, strict=True):
+            middle, end = start + len(turns), start + len(turns) + len(claims)
+            if turns and vectors is not None:
+                days = 0 if "message" in agent.never_store else self.settings.message_days
+                first = state.messages
+                state.add_turns(turns, vectors[start:middle], step, keep=days != 0)
+                if days:
+                    set_timer(DropMessages(state.key, first, state.messages), days, step)
+            if agent.retention_days:
+                state.arrived_at = step.now
+                set_timer(DropEpisodeAt(state.key, step.now), agent.retention_days, step)
+            new = (
+                state.add_claims(claims, vectors[middle:end], step) if claims and vectors is not None else {}
+            )
+            state.save(new, step)
+            start = end
+
+
+def _allowed(addition: Addition, agent: AgentSettings) -> Addition:
+    """A withheld claim takes with it the turns and the sentences of the episode that say the same."""
+    if not agent.never_store:
+        return addition
+    state, turns, claims = addition
+    if "episode" in agent.never_store:
+        state.episode = replace(state.episode, **asdict(Story(outcome=state.episode.outcome)))
+    for claim in claims:
+        if not agent.stores(claim):
+            state.unsay(claim.value)
+            turns = [
+                t for t in turns if t.entry_id != claim.evidence[-1] and not mentions(t.text, claim.value)
+            ]
+    return Addition(state, turns, [claim for claim in claims if agent.stores(claim)])
