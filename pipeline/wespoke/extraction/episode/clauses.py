@@ -1,13 +1,10 @@
-"""Spells a stretch of chat or speech out as plain words.
-
-A clause is a list of words and commas, with contractions expanded and common words in lower case.
-"""
+"""Spells a stretch of chat or speech out as plain words."""
 
 import re
 
 from wespoke.extraction.episode import english as en
-
-Clause = list[str]
+from wespoke.extraction.episode.english import Clause
+from wespoke.extraction.episode.questions import is_question
 
 MAX_WORDS = 22
 MAX_WORD_LENGTH = 40
@@ -25,12 +22,14 @@ _HANDLE = re.compile(r"@\w+|Ask[A-Z]\w+|\w{2,}(?:Helps?|Support|Cares?|Assist)|[
 
 _FILLERS = en.words("um umm ummm uh uhh uhhh er erm ah eh hmm hm mm mmm lol haha smh omg wtf btw ugh")
 _OPENERS = en.words(
-    "hi hiya hello hey dear yeah yes yep yup ok okay alright oh so well and but also then , please sorry "
+    "hi hiya hello hey dear yeah yes yep yup ok okay alright oh so well and "
+    "but also then , : kindly please sorry "
     "thanks great sure excellent perfect brilliant lovely wow now anyway basically actually honestly "
     "unfortunately however just understood done absolutely certainly apologies guys awesome cool sadly"
 )
 _OPENING_PHRASES = re.compile(
-    r"(?:good (?:morning|afternoon|evening|day)|thank you(?: so much| very much)?(?! (?:for|so|very)\b)"
+    r"(?:good (?:morning|afternoon|evening|day)|morning \w+ ,|thank you(?: so much| very much)?"
+    r"(?! (?:for|so|very)\b)"
     r"|of course|all right|got it|rest assured|as (?:stated|mentioned)|we are afraid(?: that)?"
     r"|no (?:problem|worries)|you know|i mean|the thing is|by the way|in that case|looks like|it looks like"
     r"|i am (?:so |very |really )?(?:sorry|afraid)(?! (?:to|for|about|that|you|this|we)\b)"
@@ -38,7 +37,7 @@ _OPENING_PHRASES = re.compile(
     r"|(?:no|nope|right|there|team|morning) (?:,|(?=i |we |my |so |it )))(?: |$)"
 )
 _COURTEOUS = en.words("to for about that you this we if")
-_CLOSERS = en.words("please thanks mate guys though here below asap ok okay ,")
+_CLOSERS = en.words("please thanks mate guys though here below asap ok okay , :")
 _DANGLING = en.CONJUNCTIONS | en.words("a an the my our your their of i we at with from via to")
 _JOINTS = en.words(", and but so because as which although while since")
 
@@ -50,7 +49,8 @@ _SHORT_FORMS = en.words(
     "shouldnt=should_not aint=is_not theres=there_is thats=that_is whats=what_is wheres=where_is "
     "whens=when_is hows=how_is whos=who_is heres=here_is hes=he_is shes=she_is yall=you u=you ur=your "
     "pls=please plz=please wanna=want_to gonna=going_to gotta=have_to cuz=because coz=because cos=because "
-    "bc=because amp=and &=and wk=week hrs=hours hr=hour mins=minutes acct=account thx=thanks til=until :=, "
+    "bc=because amp=and &=and wk=week hrs=hours hr=hour mins=minutes acct=account "
+    "thx=thanks til=until w=with wks=weeks "
 )
 _SPELLED_OUT = {short: long.split("_") for short, long in (form.split("=") for form in _SHORT_FORMS)}
 _NEED_APOSTROPHE = {
@@ -65,9 +65,12 @@ _NEED_APOSTROPHE = {
 }
 _WITHOUT_APOSTROPHE = {short.replace("'", ""): long for short, long in _NEED_APOSTROPHE.items()}
 _ACRONYMS = en.words("US IT")
+_HANDLE_WITHOUT_ITS_SIGN = re.compile(r"[A-Z]\w+")
+_AFTER_A_HANDLE = en.DETERMINERS | en.QUESTION_WORDS | en.words("need get if so")
 _COMMON_NOUN = re.compile(
     r"[A-Z][a-z]+(?:-[a-z]+|tions?|ments?|ing|ed|ly|ers|ices?|ts)"
-    r"|Money|Internet|Flight|Train|App|Account|Card|Package|Parcel|Item|Product|Delivery|Battery|Customer|One|Two"
+    r"|Best|Money|Internet|Flight|Train|App|Account|Card|Package|Parcel|Item"
+    r"|Product|Delivery|Battery|Customer|One|Two"
 )
 
 
@@ -105,6 +108,8 @@ def _plain_words(said: list[str]) -> Clause:
             words = _WITHOUT_APOSTROPHE[lower]
         elif lower == "your" and en.word_at(said, at + 1) in ("still", "not", "a", "going", "just"):
             words = ["you", "are"]
+        elif lower == "m" and clause[-1:] == ["i"]:
+            words = ["am"]
         elif lower in en.KNOWN:
             is_name = clause and word[0].isupper() and lower not in en.FUNCTION_WORDS and word[1:].islower()
             words = [word if is_name or word in _ACRONYMS or (clause and word == "May") else lower]
@@ -156,6 +161,10 @@ def _is_vocative(clause: Clause) -> bool:
     if len(clause) < 2 or clause[0] in en.KNOWN:
         return False
     after = clause[1]
-    return after in (",", "i", "my", "hi", "hey", "hello", "please", "why", "how", "thanks") or (
+    if _HANDLE_WITHOUT_ITS_SIGN.fullmatch(clause[0]) and (
+        after in _AFTER_A_HANDLE or is_question(clause[1:])
+    ):
+        return True
+    return after in (",", ":", "i", "my", "hi", "hey", "hello", "please", "why", "how", "thanks") or (
         clause[0][0].isupper() and after in ("we", "you", "your", "what", "the", "this", "it")
     )

@@ -1,5 +1,8 @@
 """The little English grammar that reported speech needs: word classes and verb forms."""
 
+Clause = list[str]
+"""Words and commas, with contractions expanded and common words in lower case."""
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -129,12 +132,12 @@ def is_gerund(word: str) -> bool:
     return stem != word and (stem in VERBS or stem + "e" in VERBS or stem[:-1] in VERBS)
 
 
-def skip_adverbs(clause: list[str], at: int) -> int:
+def skip_adverbs(clause: Clause, at: int) -> int:
     """The position of the first word from `at` on that is no adverb; the clause's length if none is."""
-    while at < len(clause) and clause[at] in ADVERBS:
+    while at < len(clause) and (clause[at] in ADVERBS or clause[at].endswith(("ally", "tely", "ntly"))):
         at += 1
     return at
 
 
-def word_at(clause: list[str], at: int) -> str:
+def word_at(clause: Clause, at: int) -> str:
     return clause[at] if 0 <= at < len(clause) else ""

@@ -48,9 +48,8 @@ def passages(text: str, gists: Sequence[tuple[int, int]] = ()) -> Iterator[Passa
         if sum(last - first for first, last in inside) < _LEAST_GIST:
             others.append(Passage(text[start:end], question, False))
         else:
-            yield from (
-                Passage(clause, question, True) for clause in _whole_clauses(text, start, end, inside)
-            )
+            for first, last in _whole_clauses(text, start, end, inside):
+                yield Passage(text[first:last], question and last == end, True)
     yield from others
 
 
@@ -63,7 +62,9 @@ def _sentences(text: str) -> Iterator[tuple[int, int, bool]]:
         yield start, len(text), False
 
 
-def _whole_clauses(text: str, start: int, end: int, gists: list[tuple[int, int]]) -> Iterator[str]:
+def _whole_clauses(
+    text: str, start: int, end: int, gists: list[tuple[int, int]]
+) -> Iterator[tuple[int, int]]:
     found = list(_WORD.finditer(text, start, end))
     words = [word[0].lower().replace("'", "").replace("’", "") for word in found]
     covered = [any(first < word.end() and word.start() < last for first, last in gists) for word in found]
@@ -77,7 +78,7 @@ def _whole_clauses(text: str, start: int, end: int, gists: list[tuple[int, int]]
         last += 1
         while last < len(words) and (covered[last] or last - first < 4 or not _ends(words, last)):
             last += 1
-        yield text[found[first].start() : found[last - 1].end()]
+        yield found[first].start(), found[last - 1].end()
         at = last
 
 

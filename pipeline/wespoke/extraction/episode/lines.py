@@ -7,9 +7,12 @@ from itertools import islice
 from msgspec import Struct
 
 from wespoke.extraction.episode import english as en
-from wespoke.extraction.episode.clauses import Clause, spell_out
+from wespoke.extraction.episode.agent import agent_sentence, offered
+from wespoke.extraction.episode.clauses import spell_out
+from wespoke.extraction.episode.customer import customer_sentence
+from wespoke.extraction.episode.english import Clause
 from wespoke.extraction.episode.gists import Passage, passages
-from wespoke.extraction.episode.sentences import agent_sentence, customer_sentence, offered, order_in
+from wespoke.extraction.episode.sentences import order_in
 
 CLEAREST_WANT = 5
 WEIGHTY_DEED = 6
@@ -18,14 +21,17 @@ WEIGHTY_DEED = 6
 _PASSAGES_TRIED = 4
 _DEEDS = {"escalate": 8, "did": 7, "will": 7, "cannot": 6, "redirect": 5, "solve": 5, "answer": 5}
 _COURTESY = re.compile(
-    r"(?:i|we) (?:am |are |do |would |will )?(?:\w+ly |so |very |always |more than )?(?:sorry|apolog|understand"
+    r"(?:i|we) (?:am |are |do |would |will )?(?:\w+ly |so |very |always |more than )?"
+    r"(?:sorry|apolog|understand"
     r"|appreciate|hope|regret|hate|happy|glad|here|know how|value|(?:love|like|want) to (?:help|assist)"
     r"|be (?:happy|glad|here)|do not want you to)"
     r"|(?:my |our )?(?:\w+ )?apolog|glad|happy to|hope|thank|let (?:me|us) know (?:if|how)|keep (?:me|us) "
     r"|(?:how|what) (?:can|may) (?:i|we) (?:help|do|assist)|(?:is there )?anything else|you are welcome"
-    r"|(?:if|should) (?:you|there) (?:\w+ ){1,3}(?:any|further|more|other)|feel free to (?:\w+ ){1,3}(?:if|any)"
+    r"|(?:if|should) (?:you|there) (?:\w+ ){1,3}(?:any|further|more|other)"
+    r"|feel free to (?:\w+ ){1,3}(?:if|any)"
     r"|have a (?:\w+ )?(?:day|night|evening|weekend|one)|let me (?:check|see|look)|bear with|one moment"
     r"|let us (?:take a look|look|see|help|work on|get this|sort|check (?:this|that|it))|give me a"
+    r"|help us improve|.* survey\b|.* (?:any|with) (?:other|future|further) questions"
     r"|(?:my name|this) is \w+(?: \w+)?$|i am \w+$|(?:that|this) is (?:not )?(?:\w+|what we .*)$",
     re.I,
 )

@@ -1,7 +1,7 @@
 """Shifts a clause from its speaker's point of view to a reader's."""
 
 from wespoke.extraction.episode import english as en
-from wespoke.extraction.episode.clauses import Clause
+from wespoke.extraction.episode.english import Clause
 
 _SPEAKER_AS_THEY = {
     **dict.fromkeys(("i", "we"), "they"),
@@ -39,7 +39,8 @@ def from_agent(clause: Clause, *, customer_named: bool = False) -> Clause:
         if word in _SPEAKER_AS_THEY:
             shifted.append(_speaker_as_they(words, at) if agent_is_they else _agent_named(words, at))
         elif word in ("you", "your", "yours", "yourself"):
-            shifted.append(_customer(words, at, as_they=customer_named))
+            again = word == "your" and "the customer's" in shifted and agent_is_they
+            shifted.append("the" if again else _customer(words, at, as_they=customer_named))
             customer_named = not agent_is_they
         else:
             shifted.append(word)

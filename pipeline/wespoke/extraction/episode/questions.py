@@ -1,7 +1,7 @@
 """Turns a direct question into an indirect one: "where is my order" into "where my order is"."""
 
 from wespoke.extraction.episode import english as en
-from wespoke.extraction.episode.clauses import Clause
+from wespoke.extraction.episode.english import Clause
 
 _LONGEST_SUBJECT = 6
 _LONE_SUBJECTS = en.SUBJECTS | en.INDEFINITES
@@ -20,6 +20,8 @@ def is_question(clause: Clause) -> bool:
 
 def indirect(clause: Clause) -> Clause | None:
     """What follows "asked", or None if the question's subject cannot be told from its verb."""
+    if clause[:2] == ["how", "come"] and len(clause) > 2:
+        return ["why", *clause[2:]]
     asks_which = clause[0] in en.QUESTION_WORDS
     at = next((at for at, word in enumerate(clause[:6]) if word in en.AUXILIARIES), None)
     if at is None or not en.SUBJECTS.isdisjoint(clause[:at]):
@@ -35,7 +37,7 @@ def indirect(clause: Clause) -> Clause | None:
         return None
     if opening == ["how"] and verbs[0] in ("do", "can") and rest[0] in ("i", "we") and len(rest) > 1:
         return ["how", "to", *rest[1:]]
-    if asks_which and _is_predicate(rest[0], verbs[0]):
+    if asks_which and (_is_predicate(rest[0], verbs[0]) or rest[0] in en.PREPOSITIONS):
         return clause
     if opening == ["what"] and verbs[0] in en.BE and rest[0] in ("the", "my", "your", "our", "a"):
         return ["about", *rest]
