@@ -15,6 +15,7 @@ from wespoke.extraction.local.settings import TaggerSettings
 from wespoke.identity.settings import ScopeSettings
 from wespoke.masking.settings import MaskingSettings
 from wespoke.memory.settings import MemorySettings
+from wespoke.recall.pattern_settings import PatternSettings
 from wespoke_connectors.embedding.settings import EmbeddingSettings
 from wespoke_connectors.formats.settings import FormatSettings
 from wespoke_connectors.kafka.settings import BrokerSettings
@@ -48,6 +49,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     agent: AgentSettings = field(default_factory=AgentSettings)
     agents: dict[str, Overrides] = field(default_factory=dict)
     """For single agents, by id, what differs from `agent`."""
+    patterns: PatternSettings = field(default_factory=PatternSettings)
     qdrant: QdrantSettings = field(default_factory=QdrantSettings)
 
     def __post_init__(self) -> None:

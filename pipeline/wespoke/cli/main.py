@@ -13,6 +13,7 @@ COMMANDS = {
     "profile": ("profile", "Show what is remembered about a caller."),
     "search": ("search", "Search memories by meaning and by words."),
     "context": ("context", "Write the block for an agent's system prompt."),
+    "patterns": ("patterns", "Show rising issues, or similar conversations."),
     "export": ("export", "Write profiles and episodes as JSON Lines."),
     "mask": ("mask", "Mask a file's entries, and store nothing."),
     "callers": ("items", "List the callers."),
