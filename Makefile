@@ -58,6 +58,7 @@ kafka-down:
 
 # PUBLIC names a folder of public data sets to score as well; see docs/extraction.md.
 eval: install
+	$(BIN)/python evaluation/summaries.py $(if $(PUBLIC),--public "$(PUBLIC)")
 	$(BIN)/python evaluation/memory.py $(if $(PUBLIC),--public "$(PUBLIC)")
 
 # Training has an environment of its own, so that the product never installs PyTorch.

@@ -23,7 +23,7 @@ _WISH = re.compile(
 _GRIEVANCE = en.words(
     "not no cannot never still again late wrong twice broken down stuck missing delayed failed failing "
     "keeps stopped slow charged overcharged damaged cancelled canceled nothing nobody waiting worst bad poor "
-    "terrible horrible awful rude disappointed unable crashing freezing without"
+    "terrible horrible awful rude disappointed unable crashing freezing without dead"
 )
 _PAST_FRAMES = {
     "is complaining": "complained",

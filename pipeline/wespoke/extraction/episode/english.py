@@ -82,8 +82,9 @@ _IRREGULAR = {
         )
     )
 }
-_DOUBLED = words("cancel chat drop enrol flag log plan plug pop refer scan ship skip stop submit swap tap top "
-                 "transfer travel unplug")  # fmt: skip
+_DOUBLED = words(
+    "cancel chat drop flag log plan plug pop refer scan ship skip stop submit swap tap top transfer unplug"
+)
 VERBS = _REGULAR | frozenset(_IRREGULAR)
 """Base forms of the verbs that service conversations use."""
 

@@ -87,7 +87,8 @@ def _begins(words: list[str], at: int) -> bool:
     if before.endswith(",") or before in _BREAKS:
         return words[at] in _OPENS_CLAUSE or words[at] in en.VERBS or at <= 3
     return words[at] in _OPENS_CLAUSE and (
-        before in _COORDINATORS or (before not in _LEADS_ON and words[at] not in en.AUXILIARIES)
+        before in _COORDINATORS
+        or not (before in _LEADS_ON or before.endswith("ing") or words[at] in en.AUXILIARIES)
     )
 
 
