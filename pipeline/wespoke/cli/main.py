@@ -15,6 +15,7 @@ COMMANDS = {
     "context": ("context", "Write the block for an agent's system prompt."),
     "patterns": ("patterns", "Show rising issues, or similar conversations."),
     "export": ("export", "Write profiles and episodes as JSON Lines."),
+    "reindex": ("reindex", "Rebuild the search index, also for a new model."),
     "mask": ("mask", "Mask a file's entries, and store nothing."),
     "callers": ("items", "List the callers."),
     "items": ("items", "List, edit and delete a caller's items."),

@@ -1,7 +1,6 @@
 """`wespoke patterns`."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime
 
 import click
@@ -9,7 +8,6 @@ import click
 from wespoke.cli.indexing import update_index
 from wespoke.cli.options import at_option, json_option, space_option, with_settings
 from wespoke.cli.output import write_json, write_text
-from wespoke.models import Models
 from wespoke.recall.patterns import MOST_SIMILAR, Issue, Patterns, Similar
 from wespoke.recall.reader import Reader
 from wespoke.recall.viewer import Viewer
@@ -51,11 +49,11 @@ def patterns(
     No caller is named or quoted.
     """
     viewer = Viewer(space, pool, operator=True)
-    with closing(open_store(settings)) as store:
+    with open_store(settings) as store:
         store.deployment.check_model(settings)
         store.catch_up(Topic.HANDLES, Topic.LEDGER, Topic.MEMORIES)
         update_index(store)
-        finder = Patterns(store, Models(settings))
+        finder = Patterns(store, store.models)
         if text is None:
             issues = finder.rising(viewer, at, hours)
             found: dict[str, object] = {"rising": issues}

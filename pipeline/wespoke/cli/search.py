@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import closing
 from datetime import datetime
 from typing import BinaryIO
 
@@ -13,7 +12,6 @@ from msgspec import Struct
 from wespoke.cli.indexing import update_index
 from wespoke.cli.options import at_option, json_option, space_option, with_settings
 from wespoke.cli.output import write_json, write_text
-from wespoke.models import Models
 from wespoke.recall.reader import Reader, UnknownCaller
 from wespoke.recall.search import KINDS, MOST_HITS, Hit, Query, Searcher
 from wespoke.recall.viewer import Viewer
@@ -73,11 +71,11 @@ def search(
     if (query is None) == (batch is None):
         raise click.UsageError("Give either QUERY or --batch FILE.")
     viewer = Viewer(space, pool, agent, operator=agent is None)
-    with closing(open_store(settings)) as store:
+    with open_store(settings) as store:
         store.deployment.check_model(settings)
         store.catch_up(Topic.HANDLES, Topic.LEDGER, Topic.MEMORIES)
         update_index(store)
-        reader, searcher = Reader(store.tables, settings), Searcher(store, Models(settings).embedder)
+        reader, searcher = Reader(store.tables, settings), Searcher(store, store.models)
 
         def answer(request: Request) -> list[Hit]:
             who = customer if request.customer is None else str(request.customer)

@@ -81,6 +81,9 @@ class EpisodeState(Struct, omit_defaults=True):
         """Stores them, and returns them by number."""
         numbered = dict(enumerate(claims, self.claims))
         self.claims += len(claims)
+        if not self.gist:
+            # A search of all callers finds a claim's owner through its episode, which needs a vector.
+            self.gist = vectors[0].astype(np.float16).tobytes()
         for (number, claim), vector in zip(numbered.items(), pack(vectors), strict=True):
             step.put(claim_key(self.key, number), claim)
             self.has_resources |= claim.kind == "resource"

@@ -23,7 +23,7 @@ LLM_POLL_SECONDS = 0.5
 class Driver:
     def __init__(self, store: Store) -> None:
         settings, keyring = store.settings, store.keyring
-        self._settings, self._tables = settings, store.tables
+        self._store, self._settings, self._tables = store, settings, store.tables
         self._conversation = ConversationStage(settings, keyring, store.models, store.agents)
         self.llm = LlmStage(settings, store.models.llm)
         # Memory comes late, so that it folds each individual once a step. The LLM comes after it, so that
@@ -58,11 +58,14 @@ class Driver:
         finally:
             self.llm.hurried = False
 
-    def step(self, batches: list[list[Entry]], commands: Iterable[Command] = ()) -> None:
+    def step(self, batches: list[list[Entry]], commands: Iterable[Command] = (), now: datetime | None = None) -> None:
         """Takes batches and commands through every stage until none has work left: all of it, or none."""
-        now = datetime.now(UTC)
+        now = now or datetime.now(UTC)
         inboxes: dict[Topic, list[bytes]] = defaultdict(list)
         with self._tables.transaction():
+            if batches:
+                # Another process may have reindexed the store since this one opened it.
+                self._store.index.deployment.check_model(self._settings)
             step = Step(self._tables, self._conversation.state, now)
             self._conversation.apply([], step)
             self._conversation.take_in(batches, step)

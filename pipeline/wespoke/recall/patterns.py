@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct, json
 
 from wespoke.memory.ledger import ledger_prefix
-from wespoke.recall.queries import QueryEmbedder
+from wespoke.recall.queries import query_vector
 from wespoke.recall.question import check_text
 from wespoke.recall.reader import Reader
 from wespoke.recall.rising import EARLIER_WINDOWS, Surge, Traffic, find_surges
@@ -71,7 +71,7 @@ class Patterns:
     """Within the viewer's space and pool. Safe to call from threads; it updates neither tables nor index."""
 
     def __init__(self, store: Store, embedder: Embedder) -> None:
-        self._store, self._embedder = store, QueryEmbedder(store, embedder)
+        self._store, self._embedder = store, embedder
         self._settings = store.settings.patterns
 
     def similar(
@@ -154,7 +154,10 @@ class Patterns:
     ) -> list[tuple[float, _Call]]:
         """Each caller's closest conversation, the closest first."""
         check_text(text)
-        vector, scope = self._embedder.embed(text), scope or Scope(viewer.space, ["episode"])
+        vector, scope = (
+            query_vector(self._store, self._embedder, text),
+            scope or Scope(viewer.space, ["episode"]),
+        )
         closest: dict[str, tuple[float, _Call]] = {}
         for depth in _DEPTHS:
             near, exhausted = self._near(viewer, scope, vector, self._settings.similar_above, depth)

@@ -8,7 +8,7 @@ from typing import get_args
 from msgspec import Struct, field, json
 
 from wespoke.memory.ledger import ledger_prefix
-from wespoke.recall.queries import QueryEmbedder
+from wespoke.recall.queries import query_vector
 from wespoke.recall.question import check_text, read_question
 from wespoke.recall.ranking import item_weight, message_merit, relevance, timeliness
 from wespoke.recall.reader import Reader
@@ -72,7 +72,7 @@ class Searcher:
     """Safe to call from threads. It reads the ledger and memories tables and the index, and updates none."""
 
     def __init__(self, store: Store, embedder: Embedder) -> None:
-        self._store, self._embedder = store, QueryEmbedder(store, embedder)
+        self._store, self._embedder = store, embedder
 
     def search(self, query: Query) -> list[Hit]:
         """The best first. Raises `BadInput` for a query that is past a limit."""
@@ -85,7 +85,7 @@ class Searcher:
 
 
 class _Search:
-    def __init__(self, store: Store, embedder: QueryEmbedder, query: Query) -> None:
+    def __init__(self, store: Store, embedder: Embedder, query: Query) -> None:
         self._store, self._query, self._settings = store, query, store.settings
         self._reader = Reader(store.tables, store.settings)
         self._sights: dict[str, Sight] = {}
@@ -96,7 +96,7 @@ class _Search:
         self._question = read_question(
             query.text, query.at, self._speakers(newest), episodes[newest[0]] if newest else None
         )
-        self._vector = embedder.embed(self._question.subject)
+        self._vector = query_vector(store, embedder, self._question.subject)
 
     def hits(self) -> list[Hit]:
         hits = [hit for scope in self._scopes() for hit in self._within(scope)]
@@ -112,7 +112,7 @@ class _Search:
         if query.allows is not None:
             told = []
         scopes = []
-        if caller and len(caller.readable) == len(caller.episodes):
+        if caller and not caller.withholds:
             scopes = [Scope(space, told + items, list(caller.episodes))]
         elif caller:
             scopes = [Scope(space, told, list(caller.readable)), Scope(space, items, list(caller.episodes))]

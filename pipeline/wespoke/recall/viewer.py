@@ -11,7 +11,7 @@ from wespoke.identity.settings import ScopeSettings
 from wespoke.memory.fold import Held, fold
 from wespoke.memory.ledger import Ledger
 from wespoke.settings import Settings
-from wespoke_schemas.commands import SHARED
+from wespoke_schemas.commands import OPERATOR, SHARED
 from wespoke_schemas.entry import DEFAULT
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.memory import claim_key
@@ -66,12 +66,11 @@ class Sight:
             key: episode for pool in self._pools.values() for key, episode in pool.episodes.items()
         }
         """Every episode whose claims count, by key."""
-        self.readable = {
-            key
-            for key, episode in self.episodes.items()
-            if self.individual_id and viewer.sees_episode(episode.agent_id, settings.scope)
-        }
-        """Those whose story and messages the viewer may read."""
+        agents = {key: e.agent_id for key, e in self.episodes.items() if not e.agent_id.startswith(OPERATOR)}
+        seen = {agent for agent in set(agents.values()) if viewer.sees_episode(agent, settings.scope)}
+        self.readable = {key for key, agent in agents.items() if agent in seen and self.individual_id}
+        """The conversations whose story and messages the viewer may read."""
+        self.withholds = len(self.readable) < len(agents)
 
     @cached_property
     def holdings(self) -> dict[str, Holding]:
