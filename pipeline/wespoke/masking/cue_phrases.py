@@ -5,11 +5,17 @@ Phrases are parted by commas. In a phrase, `a|b` is either word, `a+b` is two wo
 """
 
 from wespoke.masking import kinds
+from wespoke.masking.number_words import word_set
 
 FRAGMENT = "fragment"
 """Part of whatever was named before it, else of a card."""
 GENERIC = "generic"
 """A harmless phrase that starts like a cue."""
+
+OFTEN_MISSPELT = word_set("""
+    account number security password passcode passport expiry verification maiden mobile tracking reference
+    routing
+""")
 
 _NO = "number|numbers|no|nos|num|nr|nbr|numer|nmbr"
 _ID = f"{_NO}|id|ref|reference"
@@ -22,35 +28,42 @@ _SCHOOL = "primary|elementary|high|secondary|junior|first"
 NAMING = {
     kinds.CARD: f"""
         card|cc|credit|debit|{_BRAND} {_NO}|details|digits|info|information, long card? number|one,
-        sixteen|16|fifteen|15 digit|digits number?, number|numbers|digits on|of|from|off {_THE}|that card,
+        sixteen|16|fifteen|15 digit|digits number?,
+        number|numbers|digits on|of|from|off {_THE}|that card,
         number|numbers|digits on|across|along the front|middle, ccn, primary account number,
         numero|numeros|digitos|datos de la|su|mi|tu? tarjeta, dieciseis|16 digitos|numeros""",
     kinds.CVV: f"""
         cvv|cvc|cv|ccv|csc|cid|cvn|cvs+code 2?, c v v|c, cv two, security|sec code|digits,
-        card verification|security code|value|number, three|3 digit|digits|numbers security? code|number?,
+        card verification|security code|value|number,
+        three|3 digit|digits|numbers security? code|number?,
         code|digits|numbers|number|three|3 on|from|off|at the back|reverse|rear|signature,
-        back of {_THE} card, code|digits on the front, signature strip,
-        codigo de seguridad, tres|3 digitos|numeros, numeros|digitos|codigo de|del atras|detras|reverso""",
+        back of {_THE} card, code|digits on the front, signature strip|panel,
+        next+to|by|beside the|your signature, codigo de seguridad, tres|3 digitos|numeros,
+        numeros|digitos|codigo de|del atras|detras|reverso""",
     kinds.EXPIRY: """
-        expiry|expiration|exp|expiring|expire date|dt|month, expiry, expiration, exp, good|valid thru|through,
-        fecha de caducidad|vencimiento|expiracion, caducidad, vencimiento""",
+        expiry|expiration|exp|expiring|expire date|dt|month, expiry, expiration, exp,
+        good|valid thru|through, fecha de caducidad|vencimiento|expiracion, caducidad, vencimiento""",
     kinds.ACCOUNT_NUMBER: f"""
-        account|acct|acc|ac|a+c|acount|accnt|checking|savings|roll {_NO}, bank|banking details|account|info,
-        account|payment details, numero de la|su|mi? cuenta, cuenta bancaria|corriente, clabe, upi id""",
+        account|acct|acc|ac|a+c|acount|accnt|checking|savings|roll {_NO},
+        bank|banking details|account|info, account|payment details, numero de la|su|mi? cuenta,
+        cuenta bancaria|corriente, clabe, upi id""",
     kinds.BANK_CODE: f"""
-        sort|sought|sorting|swift|ifsc|branch|bank|bic code, sortcode, routing|transit|aba|institution {_NO},
-        routing, aba, ifsc, bsb, bic, s c, numero de ruta""",
+        sort|sought|sorting|swift|ifsc|branch|bank|bic code, sortcode,
+        routing|transit|aba|institution {_NO}, routing, aba, ifsc, bsb, bic, s c, numero de ruta""",
     kinds.IBAN: f"iban {_NO}?, i ban, eye ban, i b a n",
     kinds.SSN: f"""
-        ssn|ss+n|s+s+n, social security {_NO}?, social|ss {_NO}, my|your|his|her|the social, seguro social""",
+        ssn|ss+n|s+s+n, social security card? {_NO}?, social|ss {_NO}, my|your|his|her|the social,
+        seguro social""",
     kinds.GOVERNMENT_ID: f"""
         passport|licence|license|dl|nhs|n+h+s|ni|n+i|nin|pan|pan+card|tax|taxpayer|medicare|medicaid {_NO},
         pps|sin|tin|voter|identity|identification|national+id|id+card|state+id|citizen|alien|chi {_NO},
         national|social insurance {_NO}?, nino, itin, ein, utr, ppsn, tfn, uan, bsn, pesel, nric, cpf,
-        aadhaar|aadhar|adhaar|adhar|aadhaar+card|aadhar+card {_NO}?, tax|taxpayer|voter|national|state id,
+        aadhaar|aadhar|adhaar|adhar|aadhaar+card|aadhar+card {_NO}?,
+        tax|taxpayer|voter|national|state id,
+        medicare|id|identity|national+id|voter|voter+id|ration|health|ehic|residence card number?,
         tax file|identification|reference, unique taxpayer reference, green card|card+number,
-        driver|drivers|driver+'s|driving licence|license {_NO}?, government|govt id, id number,
-        dni, d n i, nie, nif, curp, rfc, cedula, codice fiscale, steuer id, steuernummer, personalausweis,
+        driver|drivers|driver+'s|driving licence|license {_NO}?, government|govt id, id number, dni,
+        d n i, nie, nif, curp, rfc, cedula, codice fiscale, steuer id, steuernummer, personalausweis,
         numero de pasaporte|identidad|identificacion|documento|licencia, documento de? identidad,
         seguridad social, securite sociale, numero fiscal, personnummer""",
     kinds.PIN: f"""
@@ -64,19 +77,23 @@ NAMING = {
         otp|o+t+p|totp|2+fa|mfa code?, one|1 time code|passcode|password|pin|pass+code,
         verification|authentication|authenticator|auth|login|activation|sms|text|reset code|codes|number,
         recovery|backup|authorization|authorisation|validation|sign+in|two+factor code|codes,
-        {_FEW} digit code, code|number i|we|i've|we've|you|they just? sent|texted|emailed|received,
-        sent|texted|emailed|sending|send|text you|me? a|the|another new? code, code from|in the|your text|sms|app,
-        number|numbers|digits in|from the|that|your text|sms|message|app, codigo de verificacion|acceso|activacion, codigo que le|te|me""",
+        {_FEW} digit code, authenticator,
+        code|number i|we|i've|we've|you|they just? sent|texted|emailed|received,
+        sent|texted|emailed|sending|send|text you|me? a|the|another new? code,
+        code from|in the|your text|sms|app,
+        number|numbers|digits in|from the|that|your text|sms|message|app,
+        codigo de verificacion|acceso|activacion, codigo que le|te|me""",
     kinds.API_KEY: """
-        api|secret|access|private|license|licence|product|recovery|ssh key|keys, client|api|app|webhook secret,
-        api|access|auth|bearer|refresh|session|bot token, bearer""",
+        api|secret|access|private|license|licence|product|recovery|ssh key|keys,
+        client|api|app|webhook secret, api|access|auth|bearer|refresh|session|bot token, bearer""",
     kinds.SECURITY_ANSWER: f"""
         maiden name|surname, mother|mothers|mum|mums|mom|moms|mama|mamas 's? maiden,
         security|secret|challenge answer|answers|question|questions|word|phrase,
         memorable word|place|name|date|information|info|answer|phrase|address|year, code|safe word,
         first|childhood {_PET} 's? name?, {_PET} you|i had as a child|kid, name of {_THE} first? school,
-        {_SCHOOL} school 's? name, name of {_THE} {_SCHOOL} school, childhood nickname|hero|best+friend|friend,
-        apellido de soltera, respuesta|pregunta|palabra secreta|de+seguridad|clave, primera mascota""",
+        {_SCHOOL} school 's? name, name of {_THE} {_SCHOOL} school,
+        childhood nickname|hero|best+friend|friend, place|city|town of birth, apellido de soltera,
+        respuesta|pregunta|palabra secreta|de+seguridad|clave, primera mascota""",
     kinds.DATE_OF_BIRTH: """
         date|day|year|month|dates|data of? birth, dob, d o b, birth date|year|day, birthdate, born, bday,
         your|my birthday, fecha|ano de nacimiento, naci, nacio, nacido, nacida""",
@@ -96,6 +113,8 @@ NAMING = {
         po|rma|awb|docket|contract|repair|request|delivery|prescription|rx|bill|payment|refund|file {_ID},
         patient|group|check|cheque|permit|waybill|dispute|report|enquiry|staff|badge|trace|tag|bag {_ID},
         booking|tracking|reference|reservation|promo|discount|voucher|coupon|offer|referral|return code,
+        consumer|connection|subscription|donor|supporter|docket|lab|sample|accession|chart|record {_ID},
+        loyalty|rewards|membership|member|library|club|points|travel|oyster|sim|insurance card {_NO},
         record locator, pnr, purchase|work order, reference, localizador, referencia,
         numero de|del la|su|mi? pedido|reserva|seguimiento|factura|incidencia|caso|poliza|cliente|envio|orden,
         numero de|del la|su|mi? reclamacion|expediente|guia|siniestro|contrato|socio|ticket""",
@@ -103,43 +122,50 @@ NAMING = {
         model|serial|part|item|product|version|build|flight|train|meter|imei|sim|device|batch|lot {_ID},
         registration|plate|vin|chassis|room|seat|store|bus|catalogue|article|asset|vat|company {_NO},
         error|fault|status|product|item|model|bar|decline|response|stop|tax|colour|color|part code|codes,
-        meter? reading|readings,
-        imei, iccid, mpan, mprn, vin, sku, isbn, upc, ean, barcode, serial, s n, mileage, odometer, ip address,
-        mac address, licence|license|number plate, numero de serie|vuelo|modelo, codigo de error, lectura""",
+        meter? reading|readings, imei, iccid, mpan, mprn, vin, sku, isbn, upc, ean, barcode, serial, s n,
+        mileage, odometer, ip address, mac address, licence|license|number plate,
+        numero de serie|vuelo|modelo, codigo de error, lectura""",
     kinds.ADDRESS: """
-        address, zip|post|postal code, zip, postcode, pincode, eircode, house|flat|apartment|door|unit number,
-        direccion, codigo postal, domicilio""",
+        address, zip|post|postal code, zip, postcode, pincode, eircode,
+        house|flat|apartment|door|unit number, direccion, codigo postal, domicilio""",
     kinds.NAME: """
-        your|my own? full|first|last|given? name, surname, who am i speaking|talking, name on the card|account,
-        su|tu|mi nombre""",
+        your|my own? full|first|last|given? name, surname, who am i speaking|talking,
+        name on the card|account, holder|holders|patient|customer 's? name, su|tu|mi nombre""",
     kinds.QUANTITY: """
-        how much|many|old|long|big|far, amount, quantity, what size|year|age|floor, your age, cuanto|cuantos,
-        cuantas, importe, cantidad""",
+        how much|many|old|long|big|far, amount, quantity, what size|year|age|floor, your age,
+        cuanto|cuantos, cuantas, importe, cantidad""",
     kinds.SCHEDULE: """
-        what|which time|day|date|days|dates, when would|do|did|is|was|are|can|will|shall|should|works|suits,
-        how about, start|delivery|due|renewal|travel|departure|purchase|joining|move|end date, que dia|hora""",
+        what|which time|day|date|days|dates,
+        when would|do|did|is|was|are|can|will|shall|should|works|suits, how about,
+        start|delivery|due|renewal|travel|departure|purchase|joining|move|end date, que dia|hora""",
 }
 """Phrases that name a value, and so explain one that comes some way off or in the next turn."""
 
 HINTING = {
-    kinds.CARD: f"card|cards|cc|tarjeta|discover|{_BRAND}, credit|debit|gift card, debit, plastic",
+    kinds.CARD: f"""
+        card|cards|cc|tarjeta|discover|{_BRAND}, credit|debit|gift card, debit, plastic""",
     kinds.CVV: "on the back, back, por detras",
-    kinds.EXPIRY: "expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, run|runs out",
+    kinds.EXPIRY: """
+        expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, run|runs out,
+        validity""",
     kinds.ACCOUNT_NUMBER: "account|acct|acc|a+c|acount|checking|chequing|savings|cuenta",
     kinds.SSN: "social",
-    kinds.GOVERNMENT_ID: "passport|licence|license|pan|pan+card|nhs|ni|medicare|dl|pasaporte|licencia|id+card",
+    kinds.GOVERNMENT_ID: """
+        passport|licence|license|pan|pan+card|nhs|ni|medicare|dl|pasaporte|licencia|id+card""",
     kinds.PASSWORD: "pass, login, credentials",
-    kinds.ONE_TIME_CODE: "code|codes|codigo, confirmation code, sent|send|sending you? a|an text|sms, texted you",
+    kinds.ONE_TIME_CODE: """
+        code|codes|codigo, confirmation code, sent|send|sending you? a|an text|sms, texted you""",
     kinds.API_KEY: "key, token, secret",
     kinds.SECURITY_ANSWER: f"""
-        {_PET} 's? name?, {_SCHOOL} school, first car|job|teacher|concert|employer|boss|kiss|street, nickname,
-        favourite|favorite, best friend, grew|grow up, middle name, hometown, answer, place|city|town of birth,
-        mother|mothers|mum|mom|mommy|father|fathers|dad 's? name, birthplace, mascota, lugar de nacimiento""",
+        {_PET} 's? name?, {_SCHOOL} school, first car|job|teacher|concert|employer|boss|kiss|street,
+        nickname, favourite|favorite, best friend, grew|grow up, middle name, hometown, answer,
+        mother|mothers|mum|mom|mommy|father|fathers|dad 's? name, birthplace, mascota,
+        lugar de nacimiento""",
     kinds.DATE_OF_BIRTH: "birthday, cumpleanos",
     kinds.PHONE: """
         phone|telephone|tel|ph|mobile|mob|cell|cellphone|landline|fax|whatsapp|telefono|movil|celular,
-        call|ring|text|reach|contact|phone|message|whatsapp me|us|him|her back? on|at?, my|your|new|mi number,
-        mi|su numero, llamame|llameme|llamar|llamarme al""",
+        call|ring|text|reach|contact|phone|message|whatsapp me|us|him|her back? on|at?,
+        my|your|new|mi number, mi|su numero, llamame|llameme|llamar|llamarme al""",
     kinds.EMAIL: "email|e+mail|mail",
     kinds.REFERENCE: """
         order|orders|ticket|tickets|booking|tracking|case|claim|invoice|ref|confirmation|reservation|policy,
@@ -151,8 +177,8 @@ HINTING = {
         model|version|firmware|build|flight|train|error|fault|meter|item|part|product|room|seat|gate|platform,
         extension|ext|route|bus|size|modelo|vuelo|reg|registration|plate""",
     kinds.ADDRESS: """
-        apartment|apt|flat|suite|unit|floor|box|building|street|sector|plot|piso|calle, live|living|lives at|in,
-        at number""",
+        apartment|apt|flat|suite|unit|floor|box|building|street|sector|plot|piso|calle,
+        live|living|lives at|in, at number""",
     kinds.QUANTITY: """
         charged|charge|paid|pay|paying|cost|costs|price|total|balance|owe|owed|owing|fee|bill|billed|refund,
         refunded|deposit|withdrew|withdraw|withdrawal|spent|limit|salary|income|rent|premium|budget|worth|age,
@@ -162,15 +188,17 @@ HINTING = {
         appointment|slot|booked|scheduled|available|availability|due|arrive|arrives|arriving|delivery|visit,
         delivered|deadline|renews|renewal|cita|monday|tuesday|wednesday|thursday|friday|saturday|sunday""",
     FRAGMENT: f"""
-        ending|ends|end|ended|finishing|finishes in|with|on, ending, ends, last|first|final|next {_FEW} digits?,
-        last|first|final|next|remaining digit|digits|numbers, starts|starting|begins|beginning|start with|in,
+        ending|ends|end|ended|finishing|finishes in|with|on, ending, ends,
+        last|first|final|next {_FEW} digits?, last|first|final|next|remaining digit|digits|numbers,
+        starts|starting|begins|beginning|start with|in, starts, begins,
         termina|terminada|acaba|acabada|terminado en, empieza|comienza por|con, terminacion,
         ultimos|primeros cuatro|seis|tres|4|6? digitos|numeros?""",
     GENERIC: """
-        social media|care|worker|services|housing|life|network, in order to, in|just+in case, out of order,
-        pin it|down|this, sim|memory|sd|graphics|birthday|key|room|report|business card, dress code, qr code,
-        source code, by email|phone|text, phone bill|line|call|plan|contract, boarding|bus|season|day pass,
-        back to|in|on|at|from|by|up, call|get|come|go|money|pay|it|you|be back, born and raised, new born,
+        social media|care|worker|services|housing|life|network, in order to, in|just+in case,
+        out of order, pin it|down|this, sim|memory|sd|graphics|birthday|key|room|report|business card,
+        dress code, qr code, source code, by email|phone|text, phone bill|line|call|plan|contract,
+        boarding|bus|season|day pass, back to|in|on|at|from|by|up,
+        call|get|come|go|money|pay|it|you|be back, born and raised, new born,
         my|your birthday party|cake|present|gift|dinner""",
 }
 """Words with other uses, which explain only a value right beside them."""

@@ -6,30 +6,34 @@ from functools import cache
 from itertools import product
 
 from wespoke.masking import kinds
-from wespoke.masking.cue_phrases import FRAGMENT, GENERIC, HINTING, NAMING
+from wespoke.masking.cue_phrases import FRAGMENT, GENERIC, HINTING, NAMING, OFTEN_MISSPELT
 from wespoke.masking.number_words import ORDINALS, STREETS, UNITS, VALUES, word_set
 from wespoke.masking.talk import COPULAS, FILLERS, FUNCTION_WORDS, NEGATIONS, TALK
 from wespoke.masking.tokens import Tokens
 
 _POSTAL = STREETS - TALK | word_set("address delivery deliver area city postal locality district shipping")
-_CARD_KINDS = frozenset({kinds.CARD, kinds.CVV, kinds.EXPIRY})
 _CREDENTIALS = frozenset({kinds.SECURITY_ANSWER, kinds.PIN, kinds.PASSWORD})
 _VERIFYING = word_set("security verify verification verifying identity seguridad verificar")
+_TEXTED = word_set("text texted sms sent send email emailed received phone mobile app login")
+_DISPLAYS = word_set("display machine screen flashing blinking showing boiler printer panel")
 _PLACE_QUESTIONS = word_set("where city town place hospital country donde ciudad")
 
 _QUALIFIERS = frozenset({*ORDINALS, *VALUES}) | word_set("""
     the your a an that this their his her full new old current own long online account banking telephone
-    mother mothers father 's name of me us just also exact correct registered digit digits character characters
-    letter letters from last please wifi st nd rd th um uh temporary existing usual customer answer to
-    su sus el la tu un una de del me
+    mother mothers father 's name of me us just also exact correct registered digit digits character
+    characters letter letters from last please wifi st nd rd th um uh temporary existing usual customer
+    answer to su sus el la tu un una de del
 """)
 _DETERMINERS = word_set("the your a an her his their su tu")
 _OPENERS = _DETERMINERS | word_set("my mi un what which best good new work personal")
 _REQUESTS = word_set("""
-    what whats which is was have take get got give confirm provide tell need enter say spell read share state
-    repeat verify with and or for know remember type send want like choose use about out grab
-    dice diga digame indica indique indiqueme da deme dar darme facilita cual es y confirma confirmar necesito
+    what whats which is was have take get got give confirm provide tell need enter say spell read share
+    state repeat verify with and or for know remember type send want like choose use about out grab dice
+    diga digame indica indique indiqueme da deme dar darme facilita cual es y confirma confirmar necesito
 """)
+_PREAMBLES = FILLERS - COPULAS - word_set("on in by got") | word_set(
+    "security purposes reasons verification protection finally lastly first great lovely perfect brilliant"
+)
 _STATEMENTS = COPULAS | word_set("has have will should must can may needs reset link expires does ha")
 
 
@@ -76,9 +80,26 @@ def _phrase_tree() -> dict[str, _Node]:
     return root.following
 
 
+@cache
+def _misspellings() -> dict[str, str]:
+    """Each way to drop, double, swap or add a vowel among the inner letters of the words that matter most."""
+    return {
+        typo: word
+        for word in sorted(OFTEN_MISSPELT)
+        for at in range(1, len(word) - 1)
+        for typo in (
+            word[:at] + word[at + 1 :],
+            word[:at] + word[at] + word[at:],
+            word[:at] + word[at + 1] + word[at] + word[at + 2 :],
+            *(word[:at] + vowel + word[at:] for vowel in "aeiou"),
+        )
+    }
+
+
 def find_cues(tokens: Tokens, context: frozenset[str], taken: Container[int]) -> list[Cue]:
     """The cues in order, none overlapping. `context` holds the kinds that the last few turns spoke of."""
-    tree, words = _phrase_tree(), tokens.words
+    tree, misspellings = _phrase_tree(), _misspellings()
+    words = [*map(misspellings.get, tokens.words, tokens.words), ""]
     cues: list[Cue] = []
     done = -1
     for first in [index for index, word in enumerate(words) if word in tree]:
@@ -89,8 +110,8 @@ def find_cues(tokens: Tokens, context: frozenset[str], taken: Container[int]) ->
             if node.meaning and last not in taken:
                 match = Cue(first, last, *node.meaning)
             last += 1
-            node = node.following.get(tokens.word(last))
-            if node and len(words[last - 1]) > 4 and tokens.opens_clause(last):
+            node = node.following.get(words[last])
+            if node and tokens.opens_clause(last) and not _is_abbreviation(words[last - 1]):
                 break
         if match and match.last > done:
             if first <= done:
@@ -99,6 +120,10 @@ def find_cues(tokens: Tokens, context: frozenset[str], taken: Container[int]) ->
             if _settle(match, tokens, cues[-3:], context):
                 cues.append(match)
     return cues
+
+
+def _is_abbreviation(word: str) -> bool:
+    return len(word) == 1 or (len(word) <= 4 and word not in TALK) or word == "ref"
 
 
 def _may_yield(tokens: Tokens, cues: list[Cue], first: int) -> bool:
@@ -115,7 +140,11 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
         owners = [c for c in earlier if c.kind in kinds.MASKED_BY_DEFAULT or c is before]
         owners = [c for c in owners if c.kind not in (kinds.QUANTITY, kinds.SCHEDULE, kinds.EXPIRY)]
         cue.kind, cue.fragment = owners[-1].kind if owners else kinds.CARD, True
-        cue.names = bool(owners) or not context.isdisjoint(_CARD_KINDS)
+        cue.names = (
+            bool(owners)
+            or tokens.word(cue.first - 1) in ("number", "one")
+            or not context.isdisjoint(kinds.OF_A_CARD)
+        )
         return True
     if cue.kind not in kinds.MASKED_BY_DEFAULT:
         return cue.kind != GENERIC
@@ -125,10 +154,12 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
         owner = before.kind if before and not before.answered else None
         if owner in (kinds.REFERENCE, kinds.GOVERNMENT_ID, kinds.ONE_TIME_CODE, kinds.PASSWORD):
             cue.kind = kinds.SCHEDULE if kinds.CARD not in {c.kind for c in earlier} else cue.kind
-        elif not spoken_of.isdisjoint(_CARD_KINDS):
+        elif not spoken_of.isdisjoint(kinds.OF_A_CARD):
             cue.names = True
+        elif not spoken_of.isdisjoint((kinds.GOVERNMENT_ID, kinds.REFERENCE)) and not cue.names:
+            cue.kind = kinds.SCHEDULE
     elif cue.kind == kinds.CVV and not cue.names:
-        return not spoken_of.isdisjoint(_CARD_KINDS) and tokens.word(cue.first - 1) in ("the", "and", "")
+        return not spoken_of.isdisjoint(kinds.OF_A_CARD) and tokens.word(cue.first - 1) in ("the", "and", "")
     elif cue.kind == kinds.PIN and tokens.words[cue.first] == "pin" and "card" not in around:
         # In India a PIN code is a postcode.
         postal = not _POSTAL.isdisjoint(around) or (kinds.ADDRESS in spoken_of and cue.last > cue.first)
@@ -137,6 +168,11 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
             cue.kind = kinds.ADDRESS
     elif cue.kind == kinds.ONE_TIME_CODE and not cue.names and before and before.kind == kinds.PRODUCT:
         cue.kind = kinds.PRODUCT
+    elif cue.kind == kinds.ONE_TIME_CODE and not cue.names and _TEXTED.isdisjoint(around):
+        is_numeric = any(word.isdigit() and len(word) >= 4 for word in tokens.words[cue.last : cue.last + 4])
+        if tokens.words[cue.first] == "confirmation" and not is_numeric:
+            cue.kind, cue.names = kinds.REFERENCE, True
+        return is_numeric or _DISPLAYS.isdisjoint(around)
     elif cue.kind == kinds.DATE_OF_BIRTH and tokens.words[cue.first] in ("born", "nacio"):
         if not _PLACE_QUESTIONS.isdisjoint(tokens.words[max(0, cue.first - 5) : cue.first]):
             cue.kind = kinds.SECURITY_ANSWER
@@ -159,7 +195,7 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
             break
         index -= 1
     lead = tokens.words[max(0, index - 4) : index + 1] if not tokens.opens_clause(index + 1) else []
-    if not lead or lead[-1] in FILLERS - COPULAS - {"on", "in", "by", "got"}:
+    if not lead or lead[-1] in _PREAMBLES:
         # "And your PIN?" asks, and so does "your PIN is", but "your PIN is blocked" does not.
         ends = tokens.opens_clause(cue.last + 1) or tokens.opens_clause(cue.last + 2)
         return ends or tokens.word(cue.last + 1) not in _STATEMENTS
@@ -177,7 +213,11 @@ def _qualifies(tokens: Tokens, index: int) -> bool:
     if word == "and":
         return after in ORDINALS or after in VALUES or after.isdigit() or after == "last"
     determined = not _DETERMINERS.isdisjoint(tokens.words[max(0, index - 2) : index])
-    return word in _QUALIFIERS or word.isdigit() or (determined and word not in FUNCTION_WORDS | _REQUESTS)
+    return (
+        word in _QUALIFIERS
+        or word.isdigit()
+        or (determined and word not in FUNCTION_WORDS and word not in _REQUESTS)
+    )
 
 
 def is_announcement(tokens: Tokens, cue: Cue) -> bool:
@@ -188,4 +228,9 @@ def is_announcement(tokens: Tokens, cue: Cue) -> bool:
     if not COPULAS.isdisjoint(rest) and NEGATIONS.isdisjoint(rest) and rest[-1] not in ("ok", "correct"):
         return True
     lead = tokens.words[max(0, cue.first - 4) : cue.first]
-    return ":" in tokens.gaps[-1] or not {"here", "heres", "give", "giving", "sending"}.isdisjoint(lead)
+    offers = "you" in lead and not {"want", "need"}.isdisjoint(lead) and "why" not in tokens.words[:8]
+    return (
+        offers
+        or ":" in tokens.gaps[-1]
+        or not {"here", "heres", "give", "giving", "sending"}.isdisjoint(lead)
+    )

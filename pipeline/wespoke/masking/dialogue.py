@@ -1,13 +1,16 @@
 """Carries what a turn asks for, and what it leaves open, on to the next turn."""
 
+import re
+
 from wespoke.masking import kinds
 from wespoke.masking.cues import Cue, is_announcement, is_request
 from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
 from wespoke.masking.number_words import VALUES, word_set
 from wespoke.masking.state import Dictation, MaskState, Subject, Weight
-from wespoke.masking.talk import TALK
+from wespoke.masking.talk import FUNCTION_WORDS, TALK
 from wespoke.masking.tokens import Tokens
 
+_NUMERIC = SECRETS - kinds.WORDED
 _LIFE = {Weight.HINTED: 4, Weight.NAMED: 16, Weight.ASKED: 8}
 """For how many turns a subject keeps each weight."""
 _WORDED_LIFE = 4
@@ -20,20 +23,20 @@ _OPENINGS = frozenset(
     {"and the", "and your", "can i", "could i", "may i", "do you", "have you", "y su", "y el"}
 )
 _NOT_ASKING = word_set("with for about use like want send got was this that")
+_PARTS_OF_A_DATE = word_set("day month year dia mes ano")
+_FOR_DIGITS = re.compile(r"\b(?:digits|numbers)\b")
 _MOVING_ON = word_set("help else today assist ayudar ayudarle")
 _RETRIES = word_set(
     "again repeat match matching matches wrong incorrect not isn't doesn't didn't repetir otra"
 )
-_ABOUT_THE_VALUE = word_set("""
-    group groups set block section remaining final next says display displayed shown printed written message
-    line breaking broke cut missed catch caught handy hand
-""")
 
 
 def advance(
     state: MaskState, tokens: Tokens, cues: list[Cue], caller: bool, dictation: Dictation | None
 ) -> MaskState:
     """The state after a turn. `dictation` is the last value in the turn, if it held one."""
+    if caller and not (cues or dictation or state.subjects or state.dictation):
+        return state
     given = {cue.kind for cue in cues if cue.answered} | ({dictation.kind} if dictation else set())
     raised = _raised(state, tokens, cues, caller, given)
     asks = any(subject.weight is Weight.ASKED for subject in raised)
@@ -57,8 +60,19 @@ def advance(
     return MaskState(tuple(subjects.values())[:_MOST_SUBJECTS], dictation)
 
 
+def across_gap(state: MaskState) -> MaskState:
+    """The state when turns are missing: any secret may have been asked for, and nothing harmless is sure."""
+    subjects = [subject for subject in state.subjects if subject.kind in SECRETS]
+    if all(subject.kind != kinds.PASSWORD for subject in subjects):
+        subjects.append(Subject(kinds.PASSWORD, Weight.HINTED, _LIFE[Weight.HINTED]))
+    last = state.dictation
+    if not (last and last.kind in SECRETS and last.age <= 1):
+        last = Dictation(kinds.SECURITY_ANSWER, age=1)
+    return MaskState(tuple(subjects), last)
+
+
 def _aged(subject: Subject, *, settled: bool) -> Subject | None:
-    life = _LIFE[subject.weight] if subject.kind in SECRETS - kinds.WORDED else _WORDED_LIFE
+    life = _LIFE[subject.weight] if subject.kind in _NUMERIC else _WORDED_LIFE
     if subject.weight is Weight.ASKED and (settled or subject.age >= life):
         return Subject(subject.kind, Weight.NAMED, max(subject.age, 3)) if subject.kind in SECRETS else None
     return Subject(subject.kind, subject.weight, subject.age + 1) if subject.age < life else None
@@ -72,14 +86,25 @@ def _raised(
     if caller:
         asked = [cue.kind for cue in cues[-1:] if cue.names and is_announcement(tokens, cue)]
     else:
-        asked = _requests(tokens, cues) or _unnamed_request(state, tokens, cues)
+        asked = (
+            _rest_of_a_date(state, tokens) or _requests(tokens, cues) or _unnamed_request(state, tokens, cues)
+        )
     spoken_of = [
         Subject(cue.kind, Weight.NAMED if cue.names else Weight.HINTED)
-        for cue in sorted(reversed(cues), key=lambda cue: not cue.names)
+        for cue in sorted(cues, key=lambda cue: (not cue.names, -cue.first))
         if cue.kind in SECRETS
         or (cue.kind not in given and (cue.kind in kinds.IDENTIFIERS or (cue.names and caller)))
     ]
     return [Subject(kind, Weight.ASKED) for kind in asked] + spoken_of
+
+
+def _rest_of_a_date(state: MaskState, tokens: Tokens) -> list[str]:
+    """As in "and the year?"."""
+    last = state.dictation
+    if not last or last.kind not in (kinds.DATE_OF_BIRTH, kinds.EXPIRY) or last.age > 1 or last.digits >= 6:
+        return []
+    asks = not _PARTS_OF_A_DATE.isdisjoint(tokens.words) and len(tokens.words) < 8
+    return [last.kind] if asks and FUNCTION_WORDS.issuperset(set(tokens.words) - _PARTS_OF_A_DATE) else []
 
 
 def _requests(tokens: Tokens, cues: list[Cue]) -> list[str]:
@@ -118,9 +143,9 @@ def _unnamed_request(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[
     """What an agent asks for without naming it: the same again, a security answer, or something else."""
     words = tokens.words
     last = state.dictation
-    if last and last.kind in SECRETS and last.age == 0 and not _RETRIES.isdisjoint(words):
-        if TALK.issuperset(word for word in words if word not in _ABOUT_THE_VALUE and word not in VALUES):
-            return [last.kind]
+    new_words = not TALK.issuperset(word for word in words if word not in VALUES)
+    if last and last.kind in SECRETS and last.age == 0 and not new_words and not _RETRIES.isdisjoint(words):
+        return [last.kind]
     opening = next((place for place, word in enumerate(words[:6]) if word not in _THANKS), 0)
     is_question = " ".join(words[opening : opening + 2]) in _OPENINGS or "?" in tokens.gaps[-1]
     if _QUESTIONS.isdisjoint(words) and not is_question:
@@ -133,9 +158,11 @@ def _unnamed_request(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[
     if named:
         # "I've sent you a code. What is it?"
         return named[-1:] if wh_question or named[-1] not in kinds.WORDED else []
+    if any(cue.kind in _NUMERIC for cue in cues):
+        # "What's printed on the card?" The hint stays the subject.
+        return []
     if not _MOVING_ON.isdisjoint(words):
         return [kinds.OTHER]
-    new_words = any(
-        word not in TALK and word not in _ABOUT_THE_VALUE and word not in VALUES for word in words
-    )
+    if not cues and _FOR_DIGITS.search(tokens.lower) and not (last and last.age <= 1) and not state.subjects:
+        return [kinds.NUMBER]
     return [kinds.OTHER] if new_words else []

@@ -13,7 +13,8 @@ _AT = word_set("at arroba")
 _DOTS = word_set("dot punto period point")
 SEPARATORS = word_set("dot punto underscore dash hyphen guion bajo minus")
 _PROVIDERS = word_set("""
-    gmail googlemail hotmail yahoo ymail outlook icloud aol protonmail rediffmail btinternet gmx fastmail zoho
+    gmail googlemail hotmail yahoo ymail outlook icloud aol protonmail rediffmail btinternet gmx fastmail
+    zoho
 """)
 _ENDINGS = word_set("com net org edu gov co uk es mx io de fr ca au ie info biz nz")
 _FUSED = re.compile(r"[a-z]*(?:gmail|hotmail|yahoo|outlook|icloud)(?:com|couk|coin)?")
@@ -21,6 +22,8 @@ _ADDRESSING = COPULAS | word_set("to on use try email mail address correo a al c
 _SPELLING = word_set("as in for like de capital small lowercase letter number um uh er eh then double the")
 _LOCAL_JOINS = frozenset({"", ".", "_", "-", "+", "%", "'", "..", "__", "._"})
 _HINT = re.compile("@|mail|yahoo|outlook|icloud")
+_DOMAIN_JOINS = ("", "-", ".")
+_NEVER_IN_A_DOMAIN = FUNCTION_WORDS - _SPELLING
 _MOST_WORDS = 48
 
 
@@ -51,14 +54,15 @@ def _around_sign(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] 
     gap, last = tokens.gaps[index], _domain_end(tokens, index)
     if gap == "@" and index and not (tokens.words[index].isdigit() and last is None):
         last = index if last is None else last
-        while tokens.word(last + 1) and tokens.gaps[last + 1] in ("", "-", "."):
+        while tokens.word(last + 1) and tokens.gaps[last + 1] in _DOMAIN_JOINS:
             last += 1
         first = index - 1
         while first and tokens.gaps[first] in _LOCAL_JOINS and index - first < 2 * _MOST_WORDS:
             first -= 1
         # A speech recogniser may join only the end of the address.
         spoken = tokens.word(first - 1) in SEPARATORS or tokens.words[first].isdigit()
-        return _local_start(tokens, first) if spoken or is_letter(tokens, first - 1) else first, last
+        spoken = tokens.gaps[first] == " " and (spoken or is_letter(tokens, first - 1))
+        return _local_start(tokens, first) if spoken else first, last
     if last is None or (not index and not expected):
         return None
     return _local_start(tokens, index), last
@@ -73,8 +77,9 @@ def _around_word(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] 
     if last is None:
         return None
     first = _local_start(tokens, index)
+    introduced = tokens.opens_clause(first) or tokens.word(first - 1) in _ADDRESSING
     if not _PROVIDERS.isdisjoint(tokens.words[domain : last + 1]) and (first < index or last > domain):
-        return (first, last) if expected or last > domain or index - first > 2 else None
+        return (first, last) if expected or last > domain or introduced else None
     if first == index:
         return (
             (first, last)
@@ -85,8 +90,7 @@ def _around_word(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] 
     marked = tokens.words[index] == "arroba" or tokens.gaps[index].strip() in ("(", "[", "{", "_", "-")
     built = any(word in SEPARATORS or word.isdigit() or len(word) == 1 for word in local)
     built = built or any(gap in (".", "_") for gap in tokens.gaps[first + 1 : index])
-    addressed = tokens.opens_clause(first) or tokens.word(first - 1) in _ADDRESSING
-    addressed = addressed or tokens.words[max(0, first - 2) : first] == ["me", "at"]
+    addressed = introduced or tokens.words[max(0, first - 2) : first] == ["me", "at"]
     return (first, last) if expected or marked or built or (addressed and local[-1] not in TALK) else None
 
 
@@ -102,53 +106,49 @@ def _domain_end(tokens: Tokens, first: int) -> int | None:
     """The last word of the domain that starts here: one with an ending, or a known provider."""
     last = None
     for index in range(first, min(first + _MOST_WORDS // 2, len(tokens.words))):
-        word, before, gap = tokens.words[index], tokens.word(index - 1), tokens.gaps[index]
-        if index > first and (
-            (
-                before in _DOTS
-                and word.isalpha()
-                and (word in _ENDINGS or word not in FUNCTION_WORDS or word == "in")
-            )
-            or (gap == "." and word.isalpha() and len(word) > 1)
-            or (
-                word in _ENDINGS
-                and (gap.strip() in (".", ",") or last == index - 1)
-                and word not in ("es", "de")
-            )
-            or (word == "es" and gap in (" . ", ","))
-            or word == "dotcom"
-            or (word == "com" and index - first <= 3)
-            or (len(word) == 1 and len(before) == 1 and last == index - 1 and word not in "ai")
-        ):
+        word = tokens.words[index]
+        is_provider = word in _PROVIDERS or (word == "mail" and tokens.word(index - 1) in ("g", "hot", "gee"))
+        if is_provider or (index > first and _is_ending(tokens, index, index - first, last == index - 1)):
             last = index
-        elif word in _PROVIDERS or (word == "mail" and before in ("g", "hot", "gee", "proton")):
-            last = index
-        elif word in _DOTS or (index > first and tokens.touches(index) and gap in ("", "-", ".")):
+        elif word in _DOTS or (index > first and tokens.gaps[index] in _DOMAIN_JOINS):
             continue
         elif last is not None or (index > first and tokens.opens_sentence(index)):
             break
-        elif word in FUNCTION_WORDS - _SPELLING and len(word) > 1 and tokens.word(index + 1) not in _DOTS:
-            if tokens.gaps[index + 1] not in (".", "-", ""):
+        elif len(word) > 1 and word in _NEVER_IN_A_DOMAIN:
+            is_joined = tokens.word(index + 1) in _DOTS or tokens.gaps[index + 1] in _DOMAIN_JOINS
+            if not is_joined:
                 break
     return last
+
+
+def _is_ending(tokens: Tokens, index: int, place: int, after_an_ending: bool) -> bool:
+    word, before, gap = tokens.words[index], tokens.words[index - 1], tokens.gaps[index]
+    if before in _DOTS:
+        return word in _ENDINGS or word == "in" or (before in SEPARATORS and word not in FUNCTION_WORDS)
+    if gap == ".":
+        return word.isalpha() and len(word) > 1
+    if word in _ENDINGS:
+        is_also_a_word = word in ("es", "de")
+        parted = gap.strip() in (".", ",") or after_an_ending or (word == "com" and place <= 3)
+        return gap in (" . ", ",") if is_also_a_word else parted
+    is_spelled = after_an_ending and len(word) == len(before) == 1 and word not in "ai"
+    return is_spelled or word == "dotcom"
 
 
 def _local_start(tokens: Tokens, end: int) -> int:
     """The first word of the part that comes before `end`, or `end` if there is none."""
     first = end
     for index in range(end - 1, max(-1, end - _MOST_WORDS), -1):
-        word, after = tokens.words[index], tokens.words[index + 1]
-        joined = tokens.gaps[index + 1] in _LOCAL_JOINS and word != "'s" and after != "'s"
+        before, word, after = tokens.word(index - 1), tokens.words[index], tokens.words[index + 1]
+        is_nearest = index == end - 1
         spelled = is_letter(tokens, index) or word in VALUES or word in SEPARATORS
-        if index < end - 1 and tokens.opens_clause(index + 1) and not (spelled or after in SEPARATORS):
+        paused = tokens.opens_sentence(index + 1) if is_nearest else tokens.opens_clause(index + 1)
+        if paused and not (spelled or after in SEPARATORS):
             break
-        if tokens.opens_sentence(index + 1) and not spelled:
-            break
-        in_number = word in SOUND_ALIKES and tokens.word(index - 1) in VALUES
-        bound = after in SEPARATORS or tokens.word(index - 1) in SEPARATORS
-        if joined or spelled or in_number or word not in TALK or (bound and word not in COPULAS):
-            first = index
-        elif index == end - 1 and word not in FUNCTION_WORDS:
+        joined = tokens.gaps[index + 1] in _LOCAL_JOINS and "'s" not in (word, after)
+        bound = (after in SEPARATORS or before in SEPARATORS) and word not in COPULAS
+        misheard = word in SOUND_ALIKES and before in VALUES
+        if spelled or joined or bound or misheard or word not in (FUNCTION_WORDS if is_nearest else TALK):
             first = index
         elif word not in _SPELLING or first - index > 2:
             break

@@ -15,6 +15,7 @@ _LINKS = FUNCTION_WORDS | word_set(
     "came come comes given sent received changed change set file texted listed gonna going registered"
 )
 _OWNING = word_set("on for of from with de del")
+_PLURALS = word_set("numbers nos codes orders tickets references ids")
 _LONGEST_LINK = 7
 _LEAST_AFTER_A_HINT = {kinds.PHONE: 7, kinds.GOVERNMENT_ID: 5, kinds.CVV: 3}
 
@@ -39,7 +40,7 @@ class TurnCues:
         return cue
 
     def _just_after(self, number: Number) -> Cue | None:
-        """ "4821 is my PIN", "the 4242 card"."""
+        """As in "4821 is my PIN" and "the 4242 card"."""
         tokens, run = self._tokens, number.run
         place = bisect_left(self._starts, run.first)
         if place == len(self._cues) or self._starts[place] - run.last > 4 or number.size < 3:
@@ -89,22 +90,54 @@ class TurnCues:
         is_birth_date = cue.kind != kinds.SCHEDULE and number.is_birth_date()
         return cue.kind != kinds.NAME and number.fits(cue.kind) and not is_birth_date
 
+    def is_fragment(self, number: Number) -> bool:
+        """Whether the number is given as the end of a longer one."""
+        nearest = self.before(number, 1)
+        if not (nearest and nearest[0].fragment and number.run.first - nearest[0].last < 4):
+            return False
+        return self._tokens.words[nearest[0].first].startswith(
+            ("end", "last", "fin", "termin", "acab", "ultim")
+        )
+
+    def later(self, number: Number) -> str | None:
+        """The secret that is named just after a number of its length: "I put in 4821 as my PIN"."""
+        place = bisect_left(self._starts, number.run.first)
+        for cue in self._cues[place : place + 2]:
+            is_near = (
+                cue.first - number.run.last <= _LONGEST_LINK and cue.kind in SECRETS and not cue.answered
+            )
+            is_given = number.dictated or (
+                number.closes and not number.is_year and not number.run.digits.endswith("00")
+            )
+            if (
+                is_near
+                and cue.names
+                and is_given
+                and number.form is Form.DIGITS
+                and number.is_whole(cue.kind)
+            ):
+                return cue.kind
+        return None
+
     def earlier(self, number: Number, *, harmless: bool) -> Cue | None:
         """A cue further back in the turn that has had no value yet. `harmless` lets it be an order's."""
         if number.placed or number.size < 3:
             return None
         for cue in self.before(number, 4):
-            if cue.answered or not number.fits(cue.kind):
+            is_plural = self._tokens.words[cue.last] in _PLURALS
+            if (cue.answered and not (is_plural and number.run.follows)) or not number.fits(cue.kind):
                 continue
             if cue.kind in kinds.WORDED:
                 explains = number.alone and cue.names
             elif cue.kind in SECRETS:
                 whole = number.is_whole(cue.kind) and not number.is_year
                 explains = (
-                    (number.alone or whole) if cue.names else number.alone and (whole or number.dictated)
+                    (number.alone or whole or number.dictated)
+                    if cue.names
+                    else (number.alone and whole) or number.dictated
                 )
             else:
-                introduced = cue.names or number.before in COPULAS or number.before == "number"
+                introduced = cue.names or is_plural or number.before in COPULAS or number.before == "number"
                 explains = harmless and cue.kind in kinds.IDENTIFIERS and number.alone and introduced
             if explains:
                 cue.answered = True
@@ -124,7 +157,13 @@ def _explains_date(cue: Cue, number: Number, between: list[str]) -> bool:
 
 
 def _explains_secret(cue: Cue, number: Number, between: list[str]) -> bool:
-    if number.placed and between and between[-1] != "for":
+    is_whole = cue.names and number.is_whole(cue.kind) and not number.is_year
+    if (
+        number.placed
+        and between
+        and between[-1] != "for"
+        and not (is_whole and between[-1] in ("from", "of"))
+    ):
         return False
     if cue.fragment:
         doubtful = not cue.names and (number.is_year or number.size < 3)

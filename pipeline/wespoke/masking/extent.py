@@ -1,4 +1,4 @@
-"""Widens a secret number over the misheard digits and the spelled letters at its ends."""
+"""Widens a secret number over the misheard digits, spelled letters and signs at its ends."""
 
 from collections.abc import Container
 
@@ -6,48 +6,60 @@ from wespoke.masking import kinds
 from wespoke.masking.number_words import word_set
 from wespoke.masking.pieces import Form
 from wespoke.masking.runs import Run, is_letter
-from wespoke.masking.talk import FILLERS, FUNCTION_WORDS
-from wespoke.masking.tokens import Tokens
+from wespoke.masking.talk import FILLERS, FUNCTION_WORDS, TALK
+from wespoke.masking.tokens import Found, Tokens
 
 _SPELLING = word_set("as in for like de um uh er and then dash hyphen letter letra la the double")
-_NOT_DIGITS_BEFORE = word_set("the a my your you me that this it now us be")
+_AFTER_A_PREPOSITION = word_set("the a my your you me that this it now us be")
 _MOST_LETTERS = 40
 
 
-def extent_of(tokens: Tokens, run: Run, kind: str, taken: Container[int]) -> tuple[int, int]:
-    """The first and last word to mask."""
-    first, last = run.first, run.last
-    if run.is_spoken(tokens):
-        whole = len(run.chain) in kinds.USUAL_DIGITS.get(kind, ())[:1]
-        head, tail = run.pieces[0], run.pieces[-1]
-        used = tokens.words[head.first] in ("to", "for") and tokens.word(head.first - 1) not in FILLERS | {""}
-        if not (whole and used) and head.first not in taken:
-            first = head.first
-        if tokens.word(tail.last + 1) not in _NOT_DIGITS_BEFORE or tokens.opens_clause(tail.last + 1):
-            last = tail.last
-    if run.form is Form.DATE and tokens.word(first - 1) in ("the", "el"):
+def extent_of(tokens: Tokens, run: Run, kind: str, taken: Container[int]) -> Found:
+    first, last = _with_sound_alikes(tokens, run, kind) if run.is_spoken(tokens) else (run.first, run.last)
+    before = tokens.word(first - 1)
+    if run.form is Form.DATE:
+        return tokens.found(first - (before in ("the", "el")), last, kind)
+    if kind in (kinds.PHONE, kinds.NUMBER) and before in ("plus", "mas"):
         first -= 1
-    elif kind in (kinds.PHONE, kinds.NUMBER) and tokens.word(first - 1) in ("plus", "mas"):
-        first -= 1
-    if kind in kinds.LETTERED and run.form is not Form.DATE:
+    if kind in kinds.LETTERED:
         first, last = _over_letters(tokens, first, -1, taken), _over_letters(tokens, last, 1, taken)
-    if kind in (kinds.GOVERNMENT_ID, kinds.IBAN, kinds.BANK_CODE):
-        # Letters that are typed in lower case, or that a speech recogniser has run together.
-        before = tokens.word(first - 1)
-        if before.isalpha() and len(before) <= 5 and before not in FUNCTION_WORDS and first - 1 not in taken:
-            first -= tokens.word(first - 2) in FUNCTION_WORDS | {""} or first - 2 in taken
-    return first, last
+    if kind in (kinds.GOVERNMENT_ID, kinds.IBAN, kinds.BANK_CODE) and _is_prefix(tokens, first - 1, taken):
+        first -= 1
+    if kind == kinds.GOVERNMENT_ID and len(run.chain) == 6 and tokens.word(last + 1) == "a":
+        last += 1
+    start, end, sign = tokens.start(first), tokens.end(last), tokens.gaps[first][-1:]
+    if sign == "+" or (sign == "(" and ")" in tokens.text[start:end]):
+        start -= 1
+    return Found(start, end, kind)
+
+
+def _with_sound_alikes(tokens: Tokens, run: Run, kind: str) -> tuple[int, int]:
+    """Takes in a "to" or "for" at either end, unless it plainly is the word: "change it to", "for my"."""
+    head, tail = run.pieces[0].first, run.pieces[-1].last
+    is_whole = len(run.chain) in kinds.USUAL_DIGITS.get(kind, ())[:1]
+    after_a_verb = not tokens.opens_clause(head) and tokens.word(head - 1) not in FILLERS
+    before_a_noun = not tokens.opens_clause(tail + 1) and tokens.word(tail + 1) in _AFTER_A_PREPOSITION
+    leads = is_whole and after_a_verb and tokens.words[head] in ("to", "for")
+    return run.first if leads else head, run.last if before_a_noun else tail
+
+
+def _is_prefix(tokens: Tokens, index: int, taken: Container[int]) -> bool:
+    """Whether the word is letters typed in lower case, or run together by a speech recogniser."""
+    word, before = tokens.word(index), tokens.word(index - 1)
+    if not word.isalpha() or len(word) > 5 or word in TALK or index in taken:
+        return False
+    return len(word) == 2 or not before or before in FUNCTION_WORDS or index - 1 in taken
 
 
 def _over_letters(tokens: Tokens, edge: int, step: int, taken: Container[int]) -> int:
-    index = edge + step
-    for _ in range(_MOST_LETTERS):
+    for index in range(edge + step, edge + step * _MOST_LETTERS, step):
         word = tokens.word(index)
         if not word or index in taken or abs(index - edge) > 3 or tokens.opens_sentence(index + (step < 0)):
+            break
+        if tokens.touches(index + (step > 0)) and tokens.word(index + step).isdigit():
             break
         if is_letter(tokens, index):
             edge = index
         elif word not in _SPELLING:
             break
-        index += step
     return edge

@@ -38,6 +38,8 @@ OTHER = "other"
 CUSTOM = "custom"
 """Stands for all of the operator's own types."""
 
+OF_A_CARD = frozenset({CARD, CVV, EXPIRY})
+
 IDENTIFIERS = frozenset({REFERENCE, PRODUCT})
 """What can explain a number of any length."""
 

@@ -4,8 +4,8 @@ import re
 
 from wespoke.masking import kinds
 from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
-from wespoke.masking.number_words import STREETS, STREETS_BEFORE_NAME, word_set
-from wespoke.masking.pieces import Form
+from wespoke.masking.number_words import MONTHS, ORDINALS, STREETS, STREETS_BEFORE_NAME, word_set
+from wespoke.masking.pieces import STARTERS, Form
 from wespoke.masking.runs import Run, is_letter
 from wespoke.masking.talk import FUNCTION_WORDS, LEAD_INS, PREPOSITIONS, TALK
 from wespoke.masking.tokens import Tokens
@@ -14,9 +14,11 @@ DATED = (kinds.DATE_OF_BIRTH, kinds.EXPIRY, kinds.SECURITY_ANSWER)
 
 _AFTER_A_VALUE = TALK - word_set("of in at off out more per each day time years last ago a an today tomorrow")
 _PERSONAL = re.compile(r"\+.*|\(\d{2,5}\).*|\d{3}[-. ]\d{2,3}[-. ]\d{4}|07\d{3} ?\d{3} ?\d{3}")
+_EXPIRY_YEAR = re.compile(r"(?:20)?(?:2[3-9]|3\d)")
 _HIDDEN_PART = re.compile(r"(?:[x*#]{2,}|\.\.\.)[ -]?$")
 _BEFORE_AN_AGE = ("i'm", "i am", "i was", "he is", "he 's")
 _EVENT_BEFORE = word_set("to for on since from until till dated in by before after desde")
+_LEAD_WORDS = 6
 
 
 class Number:
@@ -33,20 +35,23 @@ class Number:
         self.closes = (
             tokens.opens_clause(last + 1)
             or tokens.word(last + 1) in _AFTER_A_VALUE
+            or tokens.word(last + 1).isdigit()
             or is_letter(tokens, last + 1)
             or self.size > len(run.digits)
         )
-        opens = not self.before or self.before in LEAD_INS or run.follows or is_letter(tokens, first - 1)
+        spelled = is_letter(tokens, first - 1) and (
+            len(self.before) <= 2 or not tokens.written(first - 1).isupper()
+        )
+        opens = not self.before or self.before in LEAD_INS or run.follows or spelled
         is_age = self.size == 2 and " ".join(tokens.words[max(0, first - 2) : first]).endswith(_BEFORE_AN_AGE)
         self.alone = opens and self.closes and not is_age
         """Given for its own sake ("it's 4821, thanks"), not used ("4821 of them")."""
         self.placed = is_age or (self.before in PREPOSITIONS and self.size < 7)
         """A preposition makes a time or an amount of it."""
-        lone_word = run.first == run.last and self.size < 2 and len(run.pieces) == 1
+        lone_word = self.size < 2 and len(run.pieces) == 1
         self.slight = lone_word and (tokens.words[run.first] == "one" or run.form is Form.DATE)
         """A lone "one", "first" or "may", which is seldom a number."""
-        self.dictated = len(run.pieces) >= 3 and all(len(piece.digits) == 1 for piece in run.pieces[:3])
-        """Said digit by digit."""
+        self.dictated = run.is_dictated(tokens)
         self.is_year = self.size == 4 and "1900" < run.chain < "2050"
 
     def written(self) -> str:
@@ -54,6 +59,24 @@ class Number:
         tokens, run = self.tokens, self.run
         start = tokens.start(run.first) - tokens.gaps[run.first].endswith(("+", "("))
         return tokens.lower[start : min(tokens.end(run.last), start + 80)]
+
+    def lead(self) -> list[str]:
+        """The few words before it."""
+        return self.tokens.words[max(0, self.run.first - _LEAD_WORDS) : self.run.first]
+
+    def is_bare(self) -> bool:
+        """Whether nothing but small talk and other numbers lead up to it."""
+        return all(
+            word in TALK or word in STARTERS or word.isdigit() or is_letter(self.tokens, index)
+            for index, word in enumerate(self.lead(), max(0, self.run.first - _LEAD_WORDS))
+        )
+
+    def fills_turn(self) -> bool:
+        return len(self.tokens.words) <= self.run.last - self.run.first + 4
+
+    def is_used(self) -> bool:
+        """Whether it reads as a time, a year or a price."""
+        return self.placed or self.is_year or self.before in ("the", "a")
 
     def fits(self, kind: str, *, surely: bool = False) -> bool:
         """Whether it could be such a value. `surely` allows for a speech recogniser's odd formatting."""
@@ -84,6 +107,19 @@ class Number:
     def names_month(self) -> bool:
         words = self.tokens.words[self.run.first : self.run.last + 1]
         return self.form is Form.DATE and not all(map(str.isdigit, words))
+
+    def is_month_and_year(self) -> bool:
+        """Whether it is written as a card's expiry is: 03/27, March 2027, march twenty seven."""
+        words = self.tokens.words[self.run.first : self.run.last + 1]
+        if self.form is not Form.DATE or (len(words) != 2 and words[0].isdigit()):
+            return False
+        year = words[1] if words[0].isdigit() else self.run.digits
+        is_month = words[0] in MONTHS or (words[0].isdigit() and int(words[0][:3]) <= 12)
+        return (
+            is_month
+            and bool(_EXPIRY_YEAR.fullmatch(year))
+            and words[-1] not in (*ORDINALS, "st", "nd", "rd", "th")
+        )
 
     def looks_personal(self) -> bool:
         """Whether it is written the way that phone and social security numbers are."""

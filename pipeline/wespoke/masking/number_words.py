@@ -51,21 +51,22 @@ SPOKEN_SEPARATORS = word_set("dash hyphen slash stroke space dot point guion bar
 DATE_JOINERS = word_set("of the de del in")
 
 CURRENCIES = word_set("""
-    dollar dollars buck bucks pound pounds quid euro euros rupee rupees rupaye peso pesos dolar dolares libras
-    cent cents pence centimos centavos usd gbp eur inr cad aud mxn chf jpy aed yen rs grand lakhs crore crores
+    dollar dollars buck bucks pound pounds quid euro euros rupee rupees rupaye peso pesos dolar dolares
+    libras cent cents pence centimos centavos usd gbp eur inr cad aud mxn chf jpy aed yen rs grand lakhs
+    crore crores
 """)
 CLOCK = word_set("am pm o'clock oclock noon gmt bst utc est pst cet ist")
 UNITS = word_set("""
-    second seconds sec secs moment moments mo minute minutes min mins hour hours hr hrs day days night nights
-    week weeks wk wks month months year years yr yrs yo working business time times attempt attempts tries
-    digit digits character characters letter letters numbers percent per pct more people persons adults
-    children kids guests passengers seats tickets items units pieces pcs boxes bags packs rooms beds bedroom
-    bedrooms users licenses licences employees staff lines points miles mile km kms metres meters feet foot ft
-    inch inches cm mm kg kgs kilos lb lbs grams mg mcg ml oz litres liters gallons gb mb tb gig gigs mbps gbps
-    meg kwh kw watts volts mah ghz hz degrees stars star mph sqft tablets pills calls payments installments
-    instalments transactions messages emails texts thing things
-    segundo segundos momento momentito minuto minutos hora horas dia dias semana semanas mes meses ano anos
-    veces vez digitos cifras numeros personas noches unidades metros gigas megas puntos
+    second seconds sec secs moment moments mo minute minutes min mins hour hours hr hrs day days night
+    nights week weeks wk wks month months year years yr yrs yo working business time times attempt attempts
+    tries digit digits character characters letter letters numbers percent per pct more people persons
+    adults children kids guests passengers seats tickets items units pieces pcs boxes bags packs rooms beds
+    bedroom bedrooms users licenses licences employees staff lines points miles mile km kms metres meters
+    feet foot ft inch inches cm mm kg kgs kilos lb lbs grams mg mcg ml oz litres liters gallons gb mb tb gig
+    gigs mbps gbps meg kwh kw watts volts mah ghz hz degrees stars star mph sqft tablets pills calls
+    payments installments instalments transactions messages emails texts thing things segundo segundos
+    momento momentito minuto minutos hora horas dia dias semana semanas mes meses ano anos veces vez digitos
+    cifras numeros personas noches unidades metros gigas megas puntos
 """)
 GLUED_UNITS = CURRENCIES | CLOCK | UNITS | word_set("k m g p w v h")
 """What may be written against a figure: 50mg, 20k."""
@@ -78,7 +79,7 @@ STREETS = word_set("""
 STREETS_BEFORE_NAME = word_set("rue calle avenida carrera paseo via strada rua piazza avenue")
 
 CODE_WORDS = word_set("""
-    alpha alfa bravo charlie delta echo foxtrot golf hotel india juliet juliett kilo lima mike november oscar
-    papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu zed zee
-    efe hache jota ele eme ene erre uve equis zeta griega
+    alpha alfa bravo charlie delta echo foxtrot golf hotel india juliet juliett kilo lima mike november
+    oscar papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu zed zee efe hache
+    jota ele eme ene erre uve equis zeta griega
 """)

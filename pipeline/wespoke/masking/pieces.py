@@ -13,7 +13,7 @@ from wespoke.masking.tokens import Tokens
 class Form(Enum):
     DIGITS = auto()
     SOUND_ALIKE = auto()
-    """"to", "for", "ate": a digit only among digits."""
+    """A digit only among digits: to, for, ate."""
     CODE = auto()
     """Letters and figures written as one."""
     DATE_WORD = auto()
@@ -35,7 +35,8 @@ class Piece:
 STARTERS = frozenset({*VALUES, *SCALES, *MONTHS, *ORDINALS, *REPEATS})
 """A turn with no figure and none of these words holds no number."""
 
-_NUMBER_WORDS = STARTERS | frozenset({*SOUND_ALIKES, *PLURALS})
+_TYPED_ZEROS = lexicon.word_set("oo ooo oooo")
+_NUMBER_WORDS = STARTERS | _TYPED_ZEROS | frozenset({*SOUND_ALIKES, *PLURALS})
 _FIGURE_JOINS = frozenset({"-", "/", ".", ",", ":", "_", "", "\\", "'"})
 _LETTER_JOINS = frozenset({"", "-", "_"})
 _NOT_A_MONTH_BEFORE = lexicon.word_set("i we you be have not take need also want as help get")
@@ -47,13 +48,15 @@ _WRITTEN = re.compile(
       (?P<DATE_WORD> \d{{1,2}}(?:st|nd|rd|th) )
     | (?P<MEASURE> \d{{4}}-\d\d-\d\dt[\d:.z-]{{2,24}} | (?=.*[ap]m){_CLOCK}(?:-{_CLOCK})?
         | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}} | \d{{1,4}}(?:x\d{{1,4}}){{1,2}}(?:[cm]m)? )
-    | (?P<DATE> (?:[0-3]?\d(?P<mark>[-/.])[0-3]?\d(?P=mark)(?:19|20)?\d\d) | (?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d
+    | (?P<DATE> [0-3]?\d(?P<mark>[-/.])[0-3]?\d(?P=mark)(?:19|20)?\d\d
+        | (?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d
         | [0-3]?\d/(?:19|20)?\d\d? | [0-3]?\d[-.,](?:19|20)\d\d
         | (?:19|20)\d\d[-/](?:(?:19|20)\d\d|\d\d)
         | (?:\d\d?(?:st|nd|rd|th)?[-/.]?)?(?:{_MONTH})(?:[-/.']?\d{{1,4}}){{0,2}} )
     | (?P<AMOUNT> [1-9]\d{{0,2}}(?:,\d\d\d){{1,2}}(?:\.\d\d?)? | [1-9]\d?(?:,\d\d){{1,2}},\d\d\d(?:\.\d\d)?
         | \d{{1,7}}[.,]\d\d? | [1-9]\d{{0,2}}(?:\.\d\d\d)+,\d\d | (?=.*:){_CLOCK}(?:-{_CLOCK})?
-        | v?\d\d?(?:\.\d{{1,2}}){{2}} | v\d+(?:\.\d+)+ | (?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.|$)){{4}} )
+        | v?\d\d?(?:\.\d{{1,2}}){{2}} | v\d+(?:\.\d+)+
+        | (?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.|$)){{4}} )
     """,
     re.VERBOSE,
 )
@@ -98,6 +101,9 @@ def _written(tokens: Tokens, index: int, done: int, taken: Container[int]) -> Pi
         match := _WRITTEN.fullmatch(tokens.lower, tokens.start(first), tokens.end(last))
     ):
         return Piece(first, last, Form[str(match.lastgroup)], digits)
+    if set("".join(letters)) == {"o"}:
+        # The letter O, typed for zero.
+        return Piece(first, last, Form.DIGITS, "".join(words[first : last + 1]).replace("o", "0"))
     if not letters or (letters in (["x"], ["ext"]) and len(digits) > 7 and words[first].isdigit()):
         return Piece(first, last, Form.DIGITS, digits)
     unit_after = words[first].isdigit() and letters[0] in lexicon.GLUED_UNITS and len(digits) < 6
@@ -113,6 +119,8 @@ def _spoken(tokens: Tokens, index: int) -> Piece | None:
         if digit is None:
             return None
         return Piece(index, index + 1, Form.DIGITS, str(digit) * REPEATS[word] + after[1:] * after.isdigit())
+    if word in _TYPED_ZEROS:
+        return None if _is_glued(tokens, index) else Piece(index, index, Form.SOUND_ALIKE, "0" * len(word))
     if word in SOUND_ALIKES or word in PLURALS:
         if _is_glued(tokens, index):
             return None
@@ -131,6 +139,13 @@ def _spoken(tokens: Tokens, index: int) -> Piece | None:
         return None
     if after in PLURALS and 1 < VALUES.get(word, 0) < 13:
         return Piece(index, index + 1, Form.DIGITS, str(PLURALS[after]) * VALUES[word])
+    repeated = tokens.word(index + 2)
+    if (
+        after == "times"
+        and VALUES.get(word, 0) > 1
+        and (repeated == "zero" or (before in VALUES and VALUES.get(repeated, 10) < 10))
+    ):
+        return Piece(index, index + 2, Form.DIGITS, str(VALUES[repeated]) * min(VALUES[word], 16))
     value, last = _cardinal(tokens, index)
     return Piece(index, last, Form.DIGITS, str(value))
 

@@ -39,8 +39,8 @@ _ANY_ISSUER = [Pattern("any issuer", r"^\d{13,19}$", 0.3)]
 _KEYS = [
     Pattern(name, pattern, 0.8)
     for name, pattern in {
-        "prefixed": r"^(?:[sprw]k|whsec|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf|npm|shpat|pat|key|sq0\w+)[-_]"
-        r"(?=.*[\dA-Z])[\w-]{10,}$",
+        "prefixed": r"^(?:[sprw]k|whsec|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf|npm|shpat|pat|key)"
+        r"[-_](?=.*[\dA-Z])[\w-]{10,}$",
         "cloud": r"^(?:A[KS]IA[A-Z\d]{12,}|AIza[\w-]{20,}|ya29\.[\w.-]{20,}|SG\.[\w.-]{20,}|SK[\da-f]{32})$",
         "web token": r"^eyJ[\w-]{8,}\.[\w.-]{8,}$",
         "hexadecimal": r"^(?=.*[a-f])[\da-f]{32,}$",
@@ -62,7 +62,7 @@ class OperatorRecognizer(LocalRecognizer):
 
     def analyze(self, text: str, entities: list[str], nlp_artifacts: Any = None) -> list[RecognizerResult]:
         return [
-            RecognizerResult(kind, *match.span(), score=1.0)
+            RecognizerResult(kind, match.start(), match.end(), score=1.0)
             for kind, pattern in self._patterns
             for match in pattern.finditer(text, timeout=_PATTERN_SECONDS)
             if match[0]

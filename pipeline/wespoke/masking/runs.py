@@ -5,7 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from wespoke.masking import number_words as lexicon
-from wespoke.masking.number_words import CODE_WORDS, CURRENCIES, MONTHS, SCALES, SOUND_ALIKES
+from wespoke.masking.number_words import CODE_WORDS, CURRENCIES, MONTHS, REPEATS, SCALES, SOUND_ALIKES
 from wespoke.masking.pieces import Form, Piece, read_pieces
 from wespoke.masking.talk import FILLERS, TALK
 from wespoke.masking.tokens import Tokens
@@ -15,6 +15,7 @@ _JOINABLE = (Form.DIGITS, Form.SOUND_ALIKE, Form.DATE_WORD)
 _MONEY_OR_CLOCK = CURRENCIES | lexicon.CLOCK
 _UNITS = _MONEY_OR_CLOCK | lexicon.UNITS
 _PHRASAL_VERBS = (["hang"], ["hold"], ["go"], ["followed"], ["as"])
+_MINUTES_AND_CENTS = ("15", "30", "45", "95", "99")
 _LONGEST_PAUSE = 8
 
 
@@ -36,6 +37,10 @@ class Run:
     def is_spoken(self, tokens: Tokens) -> bool:
         """Whether it has words or lone figures, among which a speech recogniser may mishear a digit."""
         return any(len(piece.digits) == 1 or not tokens.words[piece.last].isdigit() for piece in self.pieces)
+
+    def is_dictated(self, tokens: Tokens) -> bool:
+        """Whether it has three digits or more, said one by one."""
+        return self.form is Form.DIGITS and len(self.digits) >= 3 and _is_digit_by_digit(tokens, self.pieces)
 
     def is_year(self) -> bool:
         return len(self.digits) == 4 and "1900" < self.digits < "2050"
@@ -100,8 +105,7 @@ def _is_measure(tokens: Tokens, piece: Piece, group: list[Piece]) -> bool:
     if (
         gap_before.endswith(("$", "£", "€", "₹", "¥"))
         or gap_after.lstrip().startswith(("%", "€", "°"))
-        or gap_after.strip() in ("$", "£")
-        and piece.last == len(tokens.words) - 1
+        or (gap_after.strip() in ("$", "£") and piece.last == len(tokens.words) - 1)
     ):
         return True
     before, after = tokens.word(piece.first - 1), tokens.word(piece.last + 1)
@@ -127,7 +131,14 @@ def _run_of(tokens: Tokens, group: list[Piece]) -> Run | None:
         if len(group) < 3 and not (whole and "fine" not in tokens.words):
             return None
         solid = [0, len(group) - 1]
-    core = group[solid[0] : solid[-1] + 1]
+    start, end = solid[0], solid[-1] + 1
+    if group[end - 1].form is Form.DIGITS and _is_digit_by_digit(tokens, group[start:end]):
+        # Beside spoken digits, "oh" is surely a zero.
+        while start and tokens.words[group[start - 1].first] == "oh":
+            start -= 1
+        while end < len(group) and tokens.words[group[end].first] == "oh":
+            end += 1
+    core = group[start:end]
     first, last, digits = core[0].first, core[-1].last, "".join(piece.digits for piece in core)
     form = core[-1].form if core[-1].form is not Form.SOUND_ALIKE else Form.DIGITS
     if form is not Form.MEASURE and any(piece.form is Form.DATE_WORD for piece in core):
@@ -137,9 +148,17 @@ def _run_of(tokens: Tokens, group: list[Piece]) -> Run | None:
     return Run(first, last, form, digits, group)
 
 
+def _is_digit_by_digit(tokens: Tokens, pieces: list[Piece]) -> bool:
+    said = [piece for piece in pieces[:3] if len(piece.digits) == 1 or tokens.words[piece.first] in REPEATS]
+    return len(said) == len(pieces[:3]) and sum(len(piece.digits) for piece in said) >= 2
+
+
 def _reads_as_amount(tokens: Tokens, core: list[Piece]) -> bool:
     if len(core) == 1:
         return not SCALES.keys().isdisjoint(tokens.words[core[0].first : core[0].last + 1])
+    if len(core) in (4, 6) and all(piece.digits in _MINUTES_AND_CENTS for piece in core[1::2]):
+        # A list of times or prices: "nine fifteen ten forty five".
+        return not tokens.words[core[0].first].isdigit()
     ranges = [piece for piece in core if tokens.words[piece.first] in ("to", "for")]
     return (
         len(ranges) == 1 and len(core) <= 5 and sum(len(piece.digits) == 1 for piece in core) < len(core) - 1
@@ -173,7 +192,10 @@ def _follows(tokens: Tokens, before: Run, run: Run) -> bool:
     pause = tokens.words[before.last + 1 : run.first]
     if len(pause) == 1 and pause[0] not in TALK and len(before.pieces) > 1 and len(run.pieces) > 1:
         # A misheard digit.
-        return before.is_spoken(tokens) and run.is_spoken(tokens)
+        paused = tokens.opens_clause(before.last + 1) or tokens.opens_clause(run.first)
+        return not paused and all(
+            part.form is Form.DIGITS and part.is_spoken(tokens) for part in (before, run)
+        )
     ending = pause[:-1] if run.form is Form.DATE and pause[-1:] in (["the"], ["el"]) else pause
     if ending and ending[-1] in ("on", "in", "by", "the") and ending[-2:-1] not in _PHRASAL_VERBS:
         return False

@@ -6,6 +6,8 @@ from wespoke.masking import kinds
 from wespoke.masking.number import Number
 from wespoke.masking.pieces import Form
 from wespoke.masking.recognizers import Recognizers
+from wespoke.masking.runs import is_letter
+from wespoke.masking.talk import TALK
 
 LONG_NUMBER = 7
 """The fewest digits that are masked when nothing explains them."""
@@ -35,6 +37,8 @@ def by_shape(number: Number, recognizers: Recognizers) -> str | None:
     size, digits = number.size, number.run.chain
     if number.form is Form.DATE:
         return kinds.DATE_OF_BIRTH if number.is_birth_date() else None
+    if size == 6 and _is_national_insurance(number):
+        return kinds.GOVERNMENT_ID
     if number.form is Form.AMOUNT or size < (4 if number.form is Form.CODE else LONG_NUMBER):
         return None
     written = number.written()
@@ -60,6 +64,16 @@ def by_shape(number: Number, recognizers: Recognizers) -> str | None:
         (kinds.PHONE, kinds.GOVERNMENT_ID) if not written.isdigit() else (kinds.GOVERNMENT_ID, kinds.PHONE)
     )
     return recognizers.identify(digits, order) or kinds.NUMBER
+
+
+def _is_national_insurance(number: Number) -> bool:
+    """Two letters, six digits and a letter from A to D, with spaces between."""
+    tokens, first, last = number.tokens, number.run.first, number.run.last
+    prefix = tokens.word(first - 1)
+    two_letters = (len(prefix) == 2 and prefix not in TALK) or (
+        len(prefix) == 1 and is_letter(tokens, first - 2)
+    )
+    return two_letters and tokens.word(last + 1) in ("a", "b", "c", "d") and number.form is Form.DIGITS
 
 
 def _lettered(written: str, size: int, recognizers: Recognizers) -> str | None:

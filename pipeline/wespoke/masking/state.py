@@ -36,7 +36,7 @@ class Dictation(Struct, frozen=True, array_like=True):
     """Of its latest pieces: digits of a number, or letters of a word."""
     age: int = 0
     finished: bool = False
-    """Whether an e-mail address has reached its end."""
+    """Whether it has reached its end: an e-mail address its domain, a number its last digits."""
 
 
 class MaskState(Struct, frozen=True, omit_defaults=True):

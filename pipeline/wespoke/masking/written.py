@@ -9,8 +9,8 @@ from wespoke.masking.recognizers import Recognizers
 from wespoke.masking.tokens import Found, Tokens
 
 _IBAN_COUNTRIES = word_set("""
-    ad ae al at az ba be bg bh br ch cr cy cz de dk do ee eg es fi fo fr gb ge gi gl gr gt hr hu ie il is it jo
-    kw kz lb li lt lu lv mc md me mk mt mu nl no pk pl pt qa ro rs sa se si sk sm tn tr ua va xk
+    ad ae al at az ba be bg bh br ch cr cy cz de dk do ee eg es fi fo fr gb ge gi gl gr gt hr hu ie il is it
+    jo kw kz lb li lt lu lv mc md me mk mt mu nl no pk pl pt qa ro rs sa se si sk sm tn tr ua va xk
 """)
 _IBAN = re.compile(
     r"(?<![\da-z])[a-z]{2} ?\d\d[ .-]?(?:[a-z]{4}[ .-]?)?(?=[a-z]?\d)[\da-z]{2,30}"

@@ -1,0 +1,120 @@
+"""Decides what each number of a turn is, from the words beside it, the turns before it, and its shape."""
+
+from wespoke.masking import kinds
+from wespoke.masking.context import Context
+from wespoke.masking.cues import Cue
+from wespoke.masking.explain import TurnCues
+from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
+from wespoke.masking.number import DATED, Number
+from wespoke.masking.pieces import Form
+from wespoke.masking.recognizers import Recognizers
+from wespoke.masking.runs import Run
+from wespoke.masking.shapes import LONG_NUMBER, by_shape, certain_card
+from wespoke.masking.state import MaskState
+from wespoke.masking.talk import FUNCTION_WORDS
+from wespoke.masking.tokens import Tokens
+
+
+class NumberReader:
+    """Reads the runs of one turn in order. `context.dictation` is then what the turn leaves open."""
+
+    def __init__(
+        self, tokens: Tokens, cues: list[Cue], state: MaskState, recognizers: Recognizers, caller: bool
+    ) -> None:
+        self._tokens, self._recognizers, self._caller = tokens, recognizers, caller
+        self._cues = TurnCues(tokens, cues)
+        self.context = Context(state, self._cues, caller)
+        self._previous: Number | None = None
+        self._previous_kind: str | None = None
+
+    def read(self, run: Run, *, allowed: bool) -> str | None:
+        """The type of the run, secret or not. None if it is nothing in particular.
+
+        A run that the operator has `allowed` is a secret only if it is plainly one that no policy keeps.
+        """
+        if run.form is Form.MEASURE:
+            return None
+        number = Number(self._tokens, run)
+        kind = certain_card(number, self._recognizers) or self._explained(number)
+        if allowed and kind not in kinds.ALWAYS_MASKED:
+            kind = kinds.PRODUCT
+        kind = kind or by_shape(number, self._recognizers) or self._unannounced(number)
+        self._previous, self._previous_kind = number, kind
+        if kind:
+            self.context.note(number, kind)
+        return kind
+
+    def _explained(self, number: Number) -> str | None:
+        """Weighs the evidence, strongest first."""
+        context, cue = self.context, self._cues.beside(number)
+        if number.is_partly_hidden():
+            return cue.kind if cue and cue.kind in SECRETS else kinds.CARD
+        if cue:
+            return cue.kind
+        if number.street_end():
+            return kinds.ADDRESS
+        if self._previous and (kind := self._by_number_before(number, self._previous)):
+            return kind
+        if cue := self._cues.earlier(
+            number, harmless=not (context.awaited(number) or number.looks_personal())
+        ):
+            return cue.kind
+        if self._previous and self._ends_a_range(number, self._previous):
+            return None
+        return (
+            context.by_card_nearby(number)
+            or context.by_correction(number)
+            or context.by_question(number)
+            or context.by_dictation(number)
+            or context.by_subject(number)
+            or self._cues.later(number)
+        )
+
+    def _ends_a_range(self, number: Number, before: Number) -> bool:
+        """Whether it goes with a harmless number before it: "between two and four"."""
+        alike = number.run.follows and number.size < 5 and number.form is before.form
+        return alike and self._previous_kind is None and not (before.alone or before.slight)
+
+    def _by_number_before(self, number: Number, before: Number) -> str | None:
+        """A piece of the same number, or what a caller adds in the same breath."""
+        run, kind = number.run, self._previous_kind
+        if kind in SECRETS and number.before == "to" and run.first - before.run.last == 2:
+            # "From 4821 to 9930."
+            return kind if (number.form, number.size) == (before.form, before.size) else None
+        if not (run.follows and kind):
+            return None
+        digits, one_number = len(run.digits), run.chain is before.run.chain
+        for other in self.context.waiting():
+            # The second of two answers.
+            if kind not in SECRETS and digits in kinds.USUAL_DIGITS.get(other, ()):
+                return other
+            if kind in SECRETS and other not in SECRETS and len(before.run.digits) >= 4 and digits in (5, 6):
+                return other
+        if kind not in SECRETS:
+            alike = digits == len(before.run.digits) or (one_number and digits < LONG_NUMBER)
+            return kind if alike and not number.looks_personal() else None
+        if kind == kinds.CARD and not one_number:
+            kind = self.context.after_card(number)
+        return kind if self._adds_to_secret(number, before, kind) else None
+
+    def _adds_to_secret(self, number: Number, before: Number, kind: str) -> bool:
+        run = number.run
+        if number.slight and not (
+            number.alone and (kind in DATED or self._tokens.opens_clause(run.last + 1))
+        ):
+            return False
+        if run.form is Form.CODE and kind not in (kinds.IBAN, kinds.GOVERNMENT_ID, kinds.CARD):
+            return before.form is Form.CODE
+        if kind == kinds.DATE_OF_BIRTH and (len(run.digits) == 5 or number.is_lately()):
+            return False
+        adjoins = run.first == before.run.last + 1 and run.form is not Form.DATE and kind != kinds.PHONE
+        return number.fits(kind, surely=kind in DATED or adjoins) and (number.alone or len(run.digits) >= 3)
+
+    def _unannounced(self, number: Number) -> str | None:
+        """Digits that are all of a caller's turn, and answer nothing, may be the first group of a card."""
+        words, run = self._tokens.words, number.run
+        if self.context.asked or not self._caller or len(words) > 20 or number.form is not Form.DIGITS:
+            return None
+        is_time = number.size == 4 and run.chain < "2360" and run.chain[-1] in "05"
+        is_all = number.alone and FUNCTION_WORDS.issuperset(words[: run.first] + words[run.last + 1 :])
+        return kinds.NUMBER if is_all and number.size >= 4 and not (is_time or number.is_year) else None

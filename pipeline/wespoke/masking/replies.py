@@ -1,0 +1,118 @@
+"""Finds the passwords, security answers and pieces of e-mail addresses that an earlier turn called for."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from wespoke.masking import kinds
+from wespoke.masking.cues import Cue
+from wespoke.masking.emails import SEPARATORS
+from wespoke.masking.number_words import CODE_WORDS, word_set
+from wespoke.masking.phrases import INSIDE, INTRODUCERS, Phrases
+from wespoke.masking.runs import is_letter
+from wespoke.masking.state import Dictation, MaskState, Subject, Weight
+from wespoke.masking.talk import CORRECTIONS, FILLERS, LEAD_INS, TALK
+from wespoke.masking.tokens import Found, Tokens
+
+_REFUSALS = word_set("don't dont can't cant cannot forgot forgotten won't never why didn't haven't olvide")
+
+
+class _Phrase:
+    """A phrase, and how it sits in its turn."""
+
+    def __init__(self, tokens: Tokens, first: int, last: int) -> None:
+        self.first, self.last = first, last
+        self.words = tokens.words[first : last + 1]
+        self.lead, self.rest = tokens.words[max(0, first - 7) : first], tokens.words[last + 1 : last + 4]
+        before, after = tokens.word(first - 1), tokens.word(last + 1)
+        self.introduced = before in INTRODUCERS
+        self.opens = tokens.opens_clause(first) or before in LEAD_INS or self.introduced
+        self.closes = tokens.opens_clause(last + 1) or after in FILLERS or after in LEAD_INS
+        self.is_everything = LEAD_INS.issuperset(self.lead) and LEAD_INS.issuperset(self.rest)
+        self.is_name = tokens.written(first).istitle() and not tokens.opens_sentence(first)
+        letters = sum(
+            (len(word) == 1 or word in CODE_WORDS)
+            and is_letter(tokens, index)
+            and not (tokens.touches(index) or tokens.touches(index + 1))
+            for index, word in enumerate(self.words, first)
+        )
+        self.spelled = letters >= (1 if before in INSIDE else 2) or not SEPARATORS.isdisjoint(self.words)
+
+
+def find_replies(
+    phrases: Phrases, cues: list[Cue], state: MaskState, caller: bool, *, answered: bool
+) -> Iterator[Found]:
+    """`answered` says that the turn has already given a secret in words, or a whole e-mail address."""
+    asked = [subject for subject in state.subjects if subject.weight is Weight.ASKED]
+    question = next((subject for subject in asked if subject.kind in kinds.WORDED), None)
+    last = state.dictation
+    if question and caller:
+        candidates = _unexplained(phrases, cues)
+        # What was asked for first is answered first.
+        others = sum(subject.kind not in kinds.WORDED for subject in asked[: asked.index(question)])
+        kind, chosen = question.kind, _answers(candidates[others:] or candidates, question, answered)
+    elif last and last.kind in kinds.WORDED and last.age <= 1 and not (asked and caller):
+        continues = _continues if caller else _reads_back
+        kind, chosen = (
+            last.kind,
+            [phrase for phrase in _unexplained(phrases, cues) if continues(phrase, last)],
+        )
+    else:
+        return
+    for phrase in chosen:
+        yield phrases.claim(phrase.first, phrase.last, kind)
+
+
+def _unexplained(phrases: Phrases, cues: list[Cue]) -> list[_Phrase]:
+    """The phrases that no cue for something else comes just before."""
+    tokens, starts = phrases.tokens, [cue.first for cue in cues]
+
+    def is_explained(first: int) -> bool:
+        place = bisect_right(starts, first)
+        cue = cues[place - 1] if place else None
+        if not cue or cue.kind in kinds.WORDED or first - cue.last > 4:
+            return False
+        if cue.last >= first:
+            return any(word.isdigit() for word in tokens.words[cue.last + 1 : cue.last + 3])
+        return not any(map(tokens.opens_sentence, range(cue.last + 1, first + 1)))
+
+    return [_Phrase(tokens, first, last) for first, last in phrases if not is_explained(first)]
+
+
+def _answers(candidates: list[_Phrase], question: Subject, answered: bool) -> list[_Phrase]:
+    """Once the question is a few turns old, or has had an answer, only a plain answer counts."""
+    answers: list[_Phrase] = []
+    given: set[str] = set()
+    for phrase in candidates:
+        plain, willing = phrase.opens and phrase.closes, _REFUSALS.isdisjoint(phrase.lead)
+        if question.kind == kinds.EMAIL:
+            is_all = plain and len(candidates) == 1 and LEAD_INS.issuperset(phrase.rest[:2])
+            is_answer = phrase.spelled or (is_all and willing and not answered)
+        elif question.kind == kinds.API_KEY:
+            is_answer = plain and len(phrase.words) > 1
+        elif answers or answered:
+            is_answer = (plain and (phrase.introduced or len(phrase.words) < 4)) or phrase.words[0] in given
+        else:
+            likely = phrase.is_name or phrase.first < 4 or len(candidates) <= 2
+            is_answer = plain or (question.age == 0 and (phrase.introduced or (willing and likely)))
+        if is_answer:
+            answers.append(phrase)
+            given.update(phrase.words)
+    return answers
+
+
+def _continues(phrase: _Phrase, dictation: Dictation) -> bool:
+    """Whether a caller gives the rest of the value, spells it or corrects it."""
+    corrects = not CORRECTIONS.isdisjoint(phrase.lead[-5:]) or not {"or", "try"}.isdisjoint(phrase.lead[-2:])
+    is_plain = phrase.opens and phrase.closes and len(phrase.words) <= 6
+    return phrase.spelled or (is_plain and (corrects or (phrase.is_everything and not dictation.finished)))
+
+
+def _reads_back(phrase: _Phrase, dictation: Dictation) -> bool:
+    """The state holds no value, so a read-back is known by the length of its first word."""
+    if phrase.spelled:
+        return True
+    thanks_by_name = phrase.is_name and phrase.lead[-1:] in (["thanks"], ["you"])
+    is_echo = phrase.opens and TALK.issuperset(phrase.lead) and (phrase.closes or phrase.rest[0] in TALK)
+    if dictation.finished:
+        is_echo = is_echo and len(phrase.lead) + len(phrase.rest) < 3
+    return is_echo and not thanks_by_name and len(phrase.words[0]) in dictation.lengths

@@ -1,0 +1,146 @@
+"""The steps that search one turn. Each leaves at a cheap test when the turn holds nothing for it."""
+
+import re
+from collections.abc import Iterable
+
+from wespoke.masking import kinds
+from wespoke.masking.allowed import AllowList
+from wespoke.masking.cues import Cue, find_cues
+from wespoke.masking.dialogue import advance
+from wespoke.masking.emails import find_emails
+from wespoke.masking.extent import extent_of
+from wespoke.masking.number_reader import NumberReader
+from wespoke.masking.offered import find_offered, find_written_passwords
+from wespoke.masking.phrases import Phrases
+from wespoke.masking.pieces import STARTERS
+from wespoke.masking.places import find_addresses, find_given
+from wespoke.masking.recognizers import Recognizers
+from wespoke.masking.replies import find_replies
+from wespoke.masking.runs import Run, find_runs, is_letter
+from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
+from wespoke.masking.talk import FILLERS
+from wespoke.masking.tokens import Found, Tokens
+from wespoke.masking.written import find_ibans, find_keys
+
+_FIGURE = re.compile("[0-9]")
+_KEY_MARK = re.compile("[_=]|://|[a-z][A-Z]{2}|A[KS]IA")
+_AROUND_LETTERS = FILLERS | {"for", "letter", "with", "starts", "ends"}
+_SHORT_TURN = 9
+
+
+class TurnSearch:
+    """Call the steps in the order in which they stand. A word that one step takes, later steps leave."""
+
+    def __init__(self, tokens: Tokens, state: MaskState, caller: bool, recognizers: Recognizers) -> None:
+        self._tokens, self._state, self._caller, self._recognizers = tokens, state, caller, recognizers
+        self._spoken_of = frozenset([subject.kind for subject in state.subjects])
+        self._has_figures = _FIGURE.search(tokens.text) is not None
+        self._taken: set[int] = set()
+        self._cues: list[Cue] = []
+        self._dictation: Dictation | None = None
+        self.found: list[Found] = []
+
+    def _take(self, values: Iterable[Found]) -> None:
+        for value in list(values):
+            self.found.append(value)
+            self._taken.update(self._tokens.within(value.start, value.end))
+
+    def written(self) -> None:
+        """E-mail addresses, IBANs and keys; then the cues in the rest of the turn."""
+        tokens = self._tokens
+        self._take(find_emails(tokens, expected=kinds.EMAIL in self._spoken_of))
+        if self._has_figures:
+            self._take(find_ibans(tokens, self._recognizers))
+        if self._has_figures or _KEY_MARK.search(tokens.text):
+            self._take(find_keys(tokens, self._recognizers))
+        self._cues = find_cues(tokens, self._spoken_of, self._taken)
+        if self.found:
+            value, given = self.found[-1], {value.kind for value in self.found}
+            words = tokens.within(value.start, value.end)[:MOST_LENGTHS]
+            lengths = tuple(min(len(tokens.words[index]), 99) for index in words)
+            self._dictation = Dictation(value.kind, lengths=lengths, finished=value.kind != kinds.IBAN)
+            for cue in self._cues:
+                cue.answered = cue.kind in given
+
+    def worded(self) -> None:
+        """Passwords, security answers and pieces of e-mail addresses."""
+        spoken_of = self._spoken_of.union([cue.kind for cue in self._cues])
+        last = self._state.dictation
+        if kinds.WORDED.isdisjoint(spoken_of) and not (last and last.kind in kinds.WORDED):
+            return
+        phrases = Phrases(self._tokens, self._cues, self._taken)
+        self._take(find_offered(phrases, self._cues, self._caller))
+        self._take(find_replies(phrases, self._cues, self._state, self._caller, answered=bool(self.found)))
+        if kinds.PASSWORD in spoken_of:
+            self._take(find_written_passwords(phrases, self._cues))
+        self._dictation = self._dictation or phrases.dictation
+
+    def numbers(self, masked: frozenset[str], allowed: AllowList, *, every_run: bool) -> None:
+        tokens = self._tokens
+        may_be_misheard = bool(self._spoken_of) and len(tokens.words) < _SHORT_TURN
+        if not (self._has_figures or may_be_misheard) and STARTERS.isdisjoint(tokens.words):
+            return
+        # Across a gap, even the figure of "6 digit code" is masked.
+        self._taken.update(
+            index
+            for cue in self._cues
+            for index in range(cue.first, cue.last + 1)
+            if not (every_run and tokens.words[index].isdigit())
+        )
+        if not (runs := find_runs(tokens, self._taken)):
+            return
+        reader = NumberReader(tokens, self._cues, self._state, self._recognizers, self._caller)
+        allowed_words = allowed.words(tokens)
+        for run in runs:
+            is_allowed = allowed.has_number(run.chain) or {run.first, run.last} <= allowed_words
+            kind = reader.read(run, allowed=is_allowed)
+            if every_run and kind not in masked and self._is_digits(run):
+                kind, self._dictation = kinds.NUMBER, Dictation(kinds.NUMBER)
+            if kind in kinds.MASKED_BY_DEFAULT:
+                self.found.append(extent_of(tokens, run, kind, self._taken))
+            elif kind and kind in masked:
+                self.found.append(tokens.found(run.first, run.last, kind))
+        last = reader.context.dictation
+        if last is not self._state.dictation and last and (last.kind in masked or not self._dictation):
+            self._dictation = last
+
+    def _is_digits(self, run: Run) -> bool:
+        """False for one number word in a sentence: "I have two dogs"."""
+        words = self._tokens.words
+        is_lone_word = run.first == run.last and not words[run.first].isdigit() and len(run.chain) < 3
+        return not (is_lone_word and (len(words) > 3 or not run.digits))
+
+    def spelled(self) -> None:
+        """A turn of nothing but letters, which spell a part of an id."""
+        state, tokens = self._state, self._tokens
+        if self.found or not state.subjects or len(tokens.words) > 2 * _SHORT_TURN:
+            return
+        open_kinds = [subject.kind for subject in state.subjects if subject.weight is Weight.ASKED]
+        if not open_kinds and state.dictation and state.dictation.age <= 2:
+            open_kinds = [state.dictation.kind]
+        kind = next(
+            (kind for kind in open_kinds if kind in kinds.LETTERED and kind not in kinds.WORDED), None
+        )
+        if kind is None:
+            return
+        letters = []
+        for index, word in enumerate(tokens.words):
+            if is_letter(tokens, index) and tokens.words != ["k"]:
+                letters.append(index)
+            elif word not in _AROUND_LETTERS:
+                return
+        if letters:
+            self.found.append(tokens.found(letters[0], letters[-1], kind))
+            self._dictation = Dictation(kind)
+
+    def custom(self) -> None:
+        self.found += self._recognizers.search(self._tokens.text, kinds.CUSTOM)
+
+    def names_and_addresses(self) -> None:
+        if self._tokens.words:
+            self.found += self._recognizers.search(self._tokens.text, kinds.NAME)
+            self.found += find_given(self._tokens, self._cues, self._state, self._caller)
+            self.found += find_addresses(self._tokens)
+
+    def following_state(self) -> MaskState:
+        return advance(self._state, self._tokens, self._cues, self._caller, self._dictation)
