@@ -4,6 +4,7 @@ import re
 
 from tests.llm.fake_endpoint import completion
 from tests.support.calls import call
+from tests.support.product import eventually
 
 SUMMARY = "The customer described their bees."
 
@@ -25,7 +26,7 @@ def reply(*claims, **story):
 
 
 def finds_hives(request, **options):
-    names = re.findall(r"Queenie\d+", shown(request))
+    names = re.findall(r"Queenie\d+", shown(request).partition("NEW")[2])
     return completion(reply(*((name, "fact", "hive", name) for name in names)), **options)
 
 
@@ -34,3 +35,8 @@ def hives(profile):
     found = [fact for fact in profile["facts"] if fact["key"] == "hive"]
     assert all(len(fact["evidence"]) == 1 for fact in found)
     return sorted(fact["value"] for fact in found)
+
+
+def settle(store):
+    """Steps until the calls under way have been recorded, and hurries nothing."""
+    eventually(lambda: store.driver.step([]) or not store.driver.llm.calls_under_way)

@@ -55,6 +55,7 @@ def test_a_supported_claim_is_kept(line, finding):
         ("C: I love the nursery", ("nurse", "fact", "role", "nurse")),
         ("C: I'm a nurse", ("I'm a nurse", "fact", "role", "pilot")),
         ("C: order 4521", ("order 4521", "entity", "order", "4512")),
+        ("C: booking HK29PL", ("booking HK29PL", "entity", "booking", "HK29PX")),
         ("C: yes", ("yes", "fact", "vip", "it is")),
         ("C: I'm a nurse", ("I'm a nurse", "fact", "role", "nurse", "guess")),
         ("A: I see you prefer email", ("you prefer email", "like", "contact_method", "email")),

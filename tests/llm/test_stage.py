@@ -7,52 +7,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.llm.fake_endpoint import completion, error
-from tests.llm.model import SUMMARY, beekeeper, finds_hives, hives, reply, shown
+from tests.llm.model import SUMMARY, beekeeper, finds_hives, hives, reply, settle, shown
 from tests.support.calls import call
-from tests.support.embedded import decode, default_models
+from tests.support.embedded import decode
 from tests.support.product import eventually
-from wespoke.embedded.driver import Driver
-from wespoke.models import Models
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.commands import Erase, Extracted
 from wespoke_schemas.topics import Topic
 
 END = {"type": "end", "conversation_id": "c1", "timestamp": "2026-06-01T10:09:00Z", "agent_id": "support"}
-
-
-@pytest.fixture
-def with_llm(embedded, endpoint):
-    endpoint.respond = finds_hives
-
-    def make(**settings):
-        store = embedded(llm={"model": "m", "base_url": endpoint.url, "backoff_seconds": 0.001} | settings)
-        models, loaded = Models(store.settings), default_models()
-        models.masker, models.embedder, models.extractor = loaded.masker, loaded.embedder, loaded.extractor
-        keyring = store.store.deployment.keyring(store.settings)
-        store.driver = store.store.driver = Driver(store.settings, keyring, store.tables, models)
-        return store
-
-    return make
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """Moves the embedded driver's clock forward."""
-
-    class Clock(datetime):
-        ahead = timedelta()
-
-        @classmethod
-        def now(cls, tz=None):
-            return datetime.now(tz) + cls.ahead
-
-    monkeypatch.setattr("wespoke.embedded.driver.datetime", Clock)
-    return Clock
-
-
-def settle(store):
-    """Steps until the calls under way have been recorded, and hurries nothing."""
-    eventually(lambda: store.driver.step([]) or not store.driver.llm.calls_under_way)
 
 
 def stored_text(store):

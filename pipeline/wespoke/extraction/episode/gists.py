@@ -16,7 +16,7 @@ MAX_READ = 1500
 _LEAST_GIST = 12
 _SENTENCE_END = re.compile(
     r"(?<!\b[DM]r)(?<!\bMrs)(?<!\b[MS][st])(?<!\b[ap]\.m)[.!?…]+(?:\s+|$)|(?<=[a-z]{2})[.!?]+(?=[A-Z])"
-    r"|\s*[\n;]\s*|\s[-–—]+\s|(?<=<LINK>) (?=[A-Z])"
+    r"|[\n;]\s*|\s[-–—]+\s|(?<=<LINK>) (?=[A-Z])"
 )
 _WORD = re.compile(r"[^\s,]+,?")
 _SUBJECTS = (en.SUBJECTS - {"you", "it"}) | en.words(

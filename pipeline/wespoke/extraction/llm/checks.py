@@ -8,7 +8,7 @@ from wespoke.extraction.episode import topics
 from wespoke.extraction.episode.plot import MAX_LISTED
 from wespoke.extraction.llm.prompt import Excerpt
 from wespoke.extraction.llm.reply import MOST_CLAIMS, Finding, Kind, Reply
-from wespoke.extraction.llm.wording import quotes, stems, words
+from wespoke.extraction.llm.wording import has_digit, quotes, stems, words
 from wespoke_schemas.claim import Claim, ItemKind, Polarity
 from wespoke_schemas.episode import Story
 from wespoke_schemas.turn import Turn
@@ -94,8 +94,8 @@ def _support(finding: Finding, excerpt: Excerpt, place: int) -> list[Turn]:
     else:
         wanted = stems(finding.value)
         # A number may have been said in words; written in digits, it must be the same number.
-        if not any(character.isdigit() for said in nearby for character in said.text):
-            wanted = {stem for stem in wanted if not stem.isdigit()}
+        if not any(has_digit(said.text) for said in nearby):
+            wanted = {stem for stem in wanted if not has_digit(stem)}
         enough = (len(wanted) + 1) // 2
     support, found = [], set[str]()
     for said in reversed(nearby):

@@ -15,10 +15,14 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("'", "").replace("’", ""))
 
 
+def has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
 def stems(text: str) -> set[str]:
-    """The beginnings of the words that carry meaning. A number is kept whole."""
+    """The beginnings of the words that carry meaning. A number or a code is kept whole."""
     return {
-        word if word.isdigit() else word.removesuffix("s")[:_STEM]
+        word if has_digit(word) else word.removesuffix("s")[:_STEM]
         for word in words(text)
         if word not in FUNCTION_WORDS
     }
