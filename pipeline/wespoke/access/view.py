@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from msgspec import Struct, json
+from msgspec import json
 from msgspec.structs import asdict, replace
 
 from wespoke.access.grant import Grant
@@ -16,10 +16,11 @@ from wespoke.recall.viewer import Viewer
 from wespoke.refusals import Forbidden
 from wespoke.store import Store
 from wespoke_schemas.commands import SHARED
-from wespoke_schemas.entry import DEFAULT, Role
+from wespoke_schemas.entry import DEFAULT
 from wespoke_schemas.episode import Episode
+from wespoke_schemas.export import Export, Message
 from wespoke_schemas.memory import Memory, MemoryKind
-from wespoke_schemas.profile import Identities, Item, PastItem, Profile
+from wespoke_schemas.profile import Identities, Item, Profile
 from wespoke_schemas.reading.context import ContextOptions, context_block
 from wespoke_schemas.reading.current import profile_at
 from wespoke_schemas.topics import Topic
@@ -32,29 +33,6 @@ NOTHING = "Nothing is remembered about that caller."
 
 class MemoryOff(Forbidden):
     pass
-
-
-class Message(Struct, frozen=True):
-    """A masked turn."""
-
-    conversation_id: str
-    entry_id: str | None
-    agent_id: str
-    role: Role | None
-    speaker: str | None
-    at: datetime
-    text: str
-
-
-class Export(Struct, frozen=True, omit_defaults=True):
-    """What one pool holds on one individual."""
-
-    profile: Profile
-    episodes: list[Episode]
-    items: list[Item]
-    """Every item that was not ended, with all its evidence: also the expired, the faded and the overflow."""
-    history: list[PastItem]
-    messages: list[Message] | None = None
 
 
 class View:
