@@ -17,16 +17,7 @@ _SEAL_KB = 16_000
 _KEY = ["key"]
 
 
-def _optimizers(*, purge: bool = False) -> edge.EdgeOptimizersConfig:
-    return edge.EdgeOptimizersConfig(
-        deleted_threshold=0.0 if purge else 0.2,
-        vacuum_min_vector_number=0 if purge else 1000,
-        indexing_threshold=_SEAL_KB,
-        max_segment_size=_SEAL_KB * 3 // 2,
-    )
-
-
-def _config(dimensions: int) -> edge.EdgeConfig:
+def _config(dimensions: int, *, purge: bool = False) -> edge.EdgeConfig:
     dense = edge.EdgeVectorParams(
         dimensions, edge.Distance.Cosine, datatype=edge.VectorStorageDatatype.Turbo8
     )
@@ -35,7 +26,12 @@ def _config(dimensions: int) -> edge.EdgeConfig:
         sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
         # A caller has few points, so a graph would cost more to build than all its searches save.
         hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=_SEAL_KB, payload_m=0),
-        optimizers=_optimizers(),
+        optimizers=edge.EdgeOptimizersConfig(
+            deleted_threshold=0.0 if purge else 0.2,
+            vacuum_min_vector_number=0 if purge else 1000,
+            indexing_threshold=_SEAL_KB,
+            max_segment_size=_SEAL_KB * 3 // 2,
+        ),
         max_search_threads=1,
         # The memories table is the log. A second one would keep erased points.
         wal_enabled=False,
@@ -104,7 +100,7 @@ class EdgeIndex:
         if self._shard:
             for purge in (True, False):
                 self._shard.close()
-                config = edge.EdgeConfig(optimizers=_optimizers(purge=purge))
+                config = _config(self._dimensions, purge=purge)
                 self._shard = edge.EdgeShard.load(str(self._folder), config)
                 self._shard.optimize()
             self._shard.flush()

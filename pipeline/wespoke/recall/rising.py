@@ -13,7 +13,9 @@ _UNSEEN = 0.5 / EARLIER_WINDOWS
 """What is expected of an issue that no earlier window had."""
 _LEAST_RISE = 2
 _LEAST_SURPRISE = 8
-"""A log likelihood ratio. Steady traffic gives a group this much about once in 30,000 tries."""
+"""A log likelihood ratio: about four standard deviations."""
+_HANDFUL = 20
+"""So few calls say nothing about how busy a day is, or about what is ordinary."""
 _MOST_SEEDS = 300
 _ROWS_A_PRODUCT = 512
 
@@ -88,9 +90,10 @@ def _surprise(now: Numbers, before: Numbers, recent: Traffic, earlier: Traffic) 
     """How unlikely each count is at its earlier rate, as a Poisson process. A busy day is no issue."""
     expected = before * earlier.weight / recent.weight + _UNSEEN
     if len(earlier.vectors):
-        # The constant keeps a handful of other calls from passing for a busy day.
-        rest = (len(recent.vectors) - now) * recent.weight + 20
-        usual_rest = (len(earlier.vectors) - before) * earlier.weight + 20
+        rest = (len(recent.vectors) - now) * recent.weight + _HANDFUL
+        usual_rest = (len(earlier.vectors) - before) * earlier.weight + _HANDFUL
         expected *= np.maximum(rest / usual_rest, 1)
     surprise = now * np.log(np.maximum(now, 1) / expected) - (now - expected)
-    return np.where(now >= _LEAST_RISE * expected, surprise, 0)
+    # What most calls have always been like is the centre's ordinary call, and would swallow every issue.
+    ordinary = before > len(earlier.vectors) / 2 + _HANDFUL
+    return np.where((now >= _LEAST_RISE * expected) & ~ordinary, surprise, 0)

@@ -1,0 +1,136 @@
+"""Patterns across callers, with the real models."""
+
+from datetime import timedelta
+
+import msgspec
+import numpy as np
+import pytest
+
+from tests.support.calls import call
+from tests.support.embedded import AT, InProcess
+from wespoke.recall.pattern_settings import PatternSettings
+from wespoke.recall.patterns import Patterns
+from wespoke.recall.rising import Traffic, find_surges
+from wespoke.recall.viewer import Viewer
+from wespoke.recall.wording import common_phrases, common_words, fixed_topics
+from wespoke_connectors.formats.base import BadInput
+
+AGENT = Viewer("default", agent_id="support")
+OUTAGES = {
+    "Amara Okafor": "My internet has been down since this morning and the router light is red.",
+    "Tomas Lindqvist": "The internet is not working at all, my router shows a red light.",
+    "Priya Raman": "I have no internet connection and the router is blinking red.",
+    "Owen Gallagher": "Our internet went down and there is a red light on the router.",
+    "Mei Tanaka": "Internet is down again, the router has a red light.",
+    "Rafael Duarte": "My router light is red and the internet is down at 14 Quay Street.",
+}
+BILL = "C: I was charged twice on my bill this month."
+
+
+def ago(**length):
+    return (AT - timedelta(**length)).replace(tzinfo=None).isoformat()
+
+
+@pytest.fixture(scope="module")
+def centre(tmp_path_factory):
+    """Today six callers have an outage, one calls six times about a parcel, and bills are as ever."""
+    calls = [
+        call(f"outage-{n}", f"C: This is {name}.", f"C: {text}", who=f"crm-{n}", at=ago(hours=n + 1))
+        for n, (name, text) in enumerate(OUTAGES.items())
+    ]
+    calls += [call(f"bill-{n}", BILL, who=f"payer-{n}", at=ago(hours=4 * n + 1)) for n in range(48)]
+    parcel, flight = "C: My parcel has not arrived yet.", "C: My flight to Rome was cancelled."
+    for n in range(6):
+        calls.append(call(f"parcel-{n}", parcel, who="impatient", at=ago(hours=n + 1)))
+        calls.append(call(f"care-{n}", flight, who=f"flyer-{n}", at=ago(hours=1), agent_id="travel"))
+        calls.append(call(f"tenant-{n}", flight, who=f"flyer-{n}", at=ago(hours=1), space="other"))
+        calls.append(call(f"nobody-{n}", flight, who=None, at=ago(hours=1)))
+    product = InProcess(tmp_path_factory.mktemp("centre"), scope={"pools": {"travel": ["travel"]}})
+    product.ingest([entry for entries in calls for entry in entries]).store.index.update()
+    yield product
+    product.close()
+
+
+@pytest.fixture
+def patterns(centre):
+    return Patterns(centre.store, centre.store.models)
+
+
+def test_only_the_new_issue_of_many_callers_in_the_pool_is_rising(patterns):
+    (issue,) = patterns.rising(AGENT, AT)
+    assert (issue.callers, issue.usual, issue.history, issue.estimated) == (6, 0, (0,) * 7, False)
+    assert "internet" in issue.words
+    assert patterns.rising(AGENT, AT + timedelta(days=2)) == []
+    assert len(patterns.rising(Viewer("default", operator=True), AT)) == 2
+
+
+def test_similar_conversations_are_other_callers_and_there_may_be_none(patterns, centre):
+    assert len(patterns.similar(AGENT, "no internet, red light on my router")) == 3
+    assert len(patterns.similar(AGENT, "my parcel has not arrived")) == 1
+    assert (
+        patterns.similar(AGENT, "my parcel has not arrived", centre.reader.find("default", "impatient")[1])
+        == []
+    )
+    assert patterns.similar(AGENT, "My flight to Rome was cancelled.") == []
+    assert patterns.similar(AGENT, "how do I repot an orchid") == []
+
+
+def test_callers_who_raised_the_same_are_counted_within_the_window(patterns):
+    assert patterns.reporting(AGENT, "the internet is down, red router light", AT) == 6
+    assert patterns.reporting(AGENT, "charged twice on my bill", AT, hours=12) == 3
+    assert patterns.reporting(AGENT, "my parcel has not arrived", AT) == 1
+
+
+def test_no_result_points_to_a_caller(patterns, centre):
+    found = [patterns.rising(AGENT, AT), patterns.similar(AGENT, OUTAGES["Rafael Duarte"], limit=10)]
+    assert all(found)
+    shown = msgspec.json.encode(found).decode().lower()
+    individuals = [centre.reader.find("default", f"crm-{n}")[1] for n in range(6)]
+    for private in ["crm-", "outage-", "quay", "blinking", *" ".join(OUTAGES).lower().split(), *individuals]:
+        assert private not in shown
+
+
+def test_a_name_that_relatives_share_is_not_shown(embedded):
+    turns = ("C: fact name = Ann Okafor", "C: The Okafor boiler is leaking all over the kitchen floor.")
+    product = embedded(scripted=True)
+    product.ingest([e for n in range(5) for e in call(f"c{n}", *turns, who=f"crm-{n}", at=ago(hours=1))])
+    product.store.index.update()
+    (issue,) = Patterns(product.store, product.store.models).rising(AGENT, AT)
+    assert "boiler" in issue.words
+    assert not {"ann", "okafor"} & set(issue.words)
+
+
+@pytest.mark.parametrize("hours", [0, -1, float("nan"), 1e9])
+def test_an_impossible_window_is_refused(patterns, hours):
+    with pytest.raises(BadInput, match="hours"):
+        patterns.rising(AGENT, AT, hours)
+
+
+def test_wording_needs_a_crowd_and_has_no_numbers_or_free_topics():
+    said = [(who, "Refunded order 4521 to <EMAIL> a@b.example") for who in "abc"] + [("d", "insulin")] * 3
+    assert common_words(said, {"order"}) == ("refunded",)
+    said += [(who, text) for who in "abc" for text in ("Reset the router.", "Called Okafor.")]
+    assert common_phrases(said, {"okafor"}) == {"Reset the router."}
+    assert fixed_topics(["Okafor's divorce", "billing"]) == ("billing",)
+
+
+def traffic(rng, issues, counts, weight):
+    vectors = np.repeat(issues, counts, axis=0)
+    vectors += rng.normal(size=vectors.shape) * 0.3
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return Traffic(vectors.astype(np.float32), np.arange(len(vectors)), weight)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("busy", [1, 3])
+def test_steady_or_busy_traffic_raises_only_the_planted_issue(seed, busy):
+    """Every call shares a script, which makes all of them alike at the loosest bound."""
+    rng = np.random.default_rng(seed)
+    issues, rates = rng.normal(size=(40, 96)) + 2 * rng.normal(size=96), rng.uniform(0.2, 8, 40)
+    rates[0] = 0.2
+    today = rng.poisson(rates * busy)
+    today[0] = 15
+    recent, earlier = traffic(rng, issues, today, 1), traffic(rng, issues, rng.poisson(rates * 7), 1 / 7)
+    (surge,) = find_surges(recent, earlier, PatternSettings())
+    assert set(range(15)) <= set(surge.recent)
+    assert len(surge.recent) < 25
