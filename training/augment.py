@@ -7,13 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 from training.corpus import Span, Turn
 from training.examples import Example
+from training.phrases import read_rules
 
-VALUES = Path(__file__).with_name("values.txt")
 IDENTIFIERS = frozenset({"order", "ticket", "claim", "booking", "invoice", "ref"})
 PROPER_NAMES = frozenset({"name", "city", "employer", "address", "place", "school"})
 # Their wording is bound too tightly to the sentence around them.
@@ -96,21 +95,20 @@ class Augmenter:
         self._rng = rng
         values: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._openings: defaultdict[str, list[Turn]] = defaultdict(list)
-        for turn, before in examples:
+        for turn, before, _ in examples:
             for span in turn.spans:
                 value = turn.text[span.start : span.end]
                 values[_slot(span.label, value)].add(value)
             if not before and "foreign" not in turn.acts:
                 self._openings[turn.speaker].append(turn)
-        for line in VALUES.read_text(encoding="utf-8").splitlines():
-            label, _, listed = line.partition(": ")
-            for value in filter(None, listed.split("; ")):
+        for label, listed in read_rules("values.txt").items():
+            for value in listed:
                 values[_slot(label, value)].add(value)
         self._values = {slot: sorted(found) for slot, found in values.items()}
-        self._neutral = [turn for turn, _ in examples if turn.speaker == "A" and _is_neutral(turn)]
+        self._neutral = [turn for turn, *_ in examples if turn.speaker == "A" and _is_neutral(turn)]
 
     def __call__(self, example: Example) -> Example:
-        rng, (turn, before) = self._rng, example
+        rng, (turn, before, labelled) = self._rng, example
         parts, acts = self._with_other_values(example), turn.acts
         if "foreign" not in acts and "noise" not in acts and rng.random() < 0.2:
             parts, acts = self._with_another_turn(turn, parts, first=not before)
@@ -125,7 +123,7 @@ class Augmenter:
         parts = [part._replace(text=self._restyled(noise(part.text), style)) for part in parts]
         if style is _as_heard:
             before = [Turn(said.speaker, self._restyled(said.text, style)) for said in before]
-        return Example(turn_of(turn.speaker, acts, parts), before)
+        return Example(turn_of(turn.speaker, acts, parts), before, labelled)
 
     def _with_other_values(self, example: Example) -> list[Part]:
         parts = parts_of(example.turn)

@@ -17,6 +17,7 @@ from wespoke.extraction.local.windows import CONTEXT_TURNS, Pieces, Said, Window
 class Example(NamedTuple):
     turn: Turn
     before: Sequence[Turn]
+    labelled: bool = True
 
 
 class Encoded(NamedTuple):
@@ -25,7 +26,7 @@ class Encoded(NamedTuple):
     pieces: Pieces
     window: Window
     targets: NDArray[np.int64]
-    acts: list[bool]
+    acts: list[int]
 
 
 def examples_of(conversations: Sequence[Sequence[Turn]]) -> list[Example]:
@@ -41,6 +42,8 @@ def encode(windower: Windower, example: Example) -> Encoded:
     pieces, (window, *_) = windower.cut(said, before)
     starts = [start for start, _ in pieces.offsets[: window.length]]
     targets = np.full((window.length, 5), IGNORED)
+    if not example.labelled:
+        return Encoded(pieces, window, targets, [IGNORED] * len(ACTS))
     targets[:, [INSIDE, GIST]] = 0
     for span in example.turn.spans:
         first, last = np.searchsorted(starts, (span.start, span.end))
@@ -71,7 +74,7 @@ def collate(batch: Sequence[Encoded]) -> tuple[Inputs, Targets]:
 
 def batches(items: Sequence[Encoded], size: int, rng: random.Random) -> Iterator[Sequence[Encoded]]:
     """Shuffled batches of roughly equal lengths, which saves padding but keeps some variety."""
-    ordered = sorted(items, key=lambda item: len(item.window.ids) * rng.uniform(0.7, 1.3))
+    ordered = sorted(items, key=lambda item: len(item.window.ids) * rng.uniform(0.88, 1.12))
     starts = list(range(0, len(ordered), size))
     rng.shuffle(starts)
     return (ordered[start : start + size] for start in starts)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel
@@ -12,6 +13,7 @@ from wespoke.extraction.local.decoding import BEGINS, FIRST_LABEL, FIRST_MODIFIE
 from wespoke.extraction.local.windows import MARKS
 
 IGNORED = -100
+_SOFTER = 1.5
 
 
 class Inputs(NamedTuple):
@@ -57,6 +59,17 @@ class Network(nn.Module):
         self.act_head = nn.Linear(width, len(ACTS))
         self.dropout = nn.Dropout(0.1)
 
+    def read_as(self, own: Tokenizer, other: Tokenizer) -> None:
+        """Take another tokeniser's ids from now on. Its word pieces must be among this network's own."""
+        own.no_padding()
+        ids = own.get_vocab() | {
+            other.id_to_token(theirs): ours
+            for theirs, ours in zip(other.encode("").ids, own.encode("").ids, strict=True)
+        }
+        pieces = map(other.id_to_token, range(other.get_vocab_size()))
+        rows = [ids.get(piece, ids["[UNK]"]) for piece in pieces]
+        self.words = nn.Embedding.from_pretrained(self.words.weight[rows])
+
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Logits for each piece, and for each window's acts."""
         vectors = self.words(inputs.ids) + self.marks(inputs.marks)
@@ -78,15 +91,36 @@ def probabilities(pieces: Tensor, acts: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def loss(pieces: Tensor, acts: Tensor, targets: Targets) -> Tensor:
-    """The sum of every head's cross-entropy, for each window."""
-    flags = targets.pieces[..., :FIRST_MODIFIER]
-    binary = functional.binary_cross_entropy_with_logits(
-        pieces[..., :FIRST_MODIFIER], flags.clamp(min=0).float(), reduction="none"
-    ) * (flags != IGNORED)
-    total = binary[..., INSIDE].sum() + 0.5 * binary[..., BEGINS].sum() + 0.3 * binary[..., GIST].sum()
-    for logits, column in ((pieces[..., FIRST_MODIFIER:FIRST_LABEL], -2), (pieces[..., FIRST_LABEL:], -1)):
-        total += 0.7 * functional.cross_entropy(
-            logits.flatten(0, 1), targets.pieces[..., column].flatten(), reduction="sum", label_smoothing=0.02
-        )
-    total += functional.binary_cross_entropy_with_logits(acts, targets.acts, reduction="sum")
-    return total / len(acts)
+    """Cross-entropy with the labels, for each window."""
+    flags, modifiers, labels = targets.pieces[..., :FIRST_MODIFIER], *targets.pieces[..., -2:].unbind(-1)
+    wanted = (
+        flags.clamp(min=0).float(),
+        functional.one_hot(modifiers.clamp(min=0), FIRST_LABEL - FIRST_MODIFIER),
+        functional.one_hot(labels.clamp(min=0), len(LABELS)) * 0.98 + 0.02 / len(LABELS),
+    )
+    counts = (flags != IGNORED).float()
+    counts[..., BEGINS] = labels != IGNORED
+    act_counts = (targets.acts != IGNORED).float()
+    return _cross_entropy(pieces, acts, torch.cat(wanted, -1), targets.acts.clamp(min=0), counts, act_counts)
+
+
+def imitation_loss(pieces: Tensor, acts: Tensor, taught: tuple[Tensor, Tensor], tagged: Tensor) -> Tensor:
+    """Cross-entropy with a teacher's logits, both softened so that its doubts are learned too."""
+    wanted, wanted_acts = probabilities(taught[0] / _SOFTER, taught[1] / _SOFTER)
+    counts = tagged.unsqueeze(-1).float().repeat(1, 1, FIRST_MODIFIER)
+    counts[..., BEGINS] *= wanted[..., INSIDE]
+    softened = pieces / _SOFTER, acts / _SOFTER
+    return _SOFTER**2 * _cross_entropy(*softened, wanted, wanted_acts, counts, torch.ones_like(acts))
+
+
+def _cross_entropy(
+    pieces: Tensor, acts: Tensor, wanted: Tensor, wanted_acts: Tensor, counts: Tensor, act_counts: Tensor
+) -> Tensor:
+    """`counts` weighs each flag of each piece. Its BEGINS column also weighs the modifier and label."""
+    binary = functional.binary_cross_entropy_with_logits
+    flags = binary(pieces[..., :FIRST_MODIFIER], wanted[..., :FIRST_MODIFIER], counts, reduction="none")
+    total = flags[..., INSIDE].sum() + 0.5 * flags[..., BEGINS].sum() + 0.3 * flags[..., GIST].sum()
+    for columns in (slice(FIRST_MODIFIER, FIRST_LABEL), slice(FIRST_LABEL, None)):
+        likelihood = (wanted[..., columns] * pieces[..., columns].log_softmax(-1)).sum(-1)
+        total -= 0.7 * (likelihood * counts[..., BEGINS]).sum()
+    return (total + binary(acts, wanted_acts, act_counts, reduction="sum")) / len(acts)

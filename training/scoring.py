@@ -13,7 +13,7 @@ def f1_scores(examples: Sequence[Example], predictions: Iterable[Tags]) -> dict[
     A span is right if it overlaps a labelled one with the same label and modifier.
     """
     right, counted = Counter[str](), Counter[str]()
-    for (turn, _), tags in zip(examples, predictions, strict=True):
+    for (turn, *_), tags in zip(examples, predictions, strict=True):
         for ours, theirs in ((tags.spans, turn.spans), (turn.spans, tags.spans)):
             for span in ours:
                 found = any(

@@ -53,7 +53,9 @@ def save(network: Network, tokenizer: Tokenizer, folder: Path) -> None:
 def report(folder: Path, conversations: Conversations) -> None:
     """Score the exported model, which is the one that will run."""
     tagger, examples = Tagger(folder), examples_of(conversations)
-    said = ([Said(turn.speaker == "C", turn.text) for turn in (*before, last)] for last, before in examples)
+    said = (
+        [Said(turn.speaker == "C", turn.text) for turn in (*before, last)] for last, before, _ in examples
+    )
     scores = f1_scores(examples, (tagger.tag(turns[-1], turns[:-1]) for turns in said))
     print(f"F1 on {len(examples)} held-out turns:", ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
 
