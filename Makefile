@@ -60,6 +60,7 @@ kafka-down:
 eval: install
 	$(BIN)/python evaluation/summaries.py $(if $(PUBLIC),--public "$(PUBLIC)")
 	$(BIN)/python evaluation/memory.py $(if $(PUBLIC),--public "$(PUBLIC)")
+	$(BIN)/python evaluation/masking.py $(if $(PUBLIC),--public "$(PUBLIC)")
 
 # Training has an environment of its own, so that the product never installs PyTorch.
 .venv-train/.installed: training/requirements.txt | $(BIN)/uv

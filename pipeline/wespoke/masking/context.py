@@ -119,7 +119,7 @@ class Context:
         is_all = number.alone and number.fills_turn()
         if (number.slight and not is_all) or not number.fits(kind, surely=is_all):
             return None
-        if self._speaks_of_something_else(number):
+        if self._speaks_of_something_else(number) or (number.looks_personal() and kind != kinds.PHONE):
             return None
         unfinished = not last.finished and last.digits < kinds.USUAL_DIGITS.get(last.kind, (0,))[0]
         if moved_on:

@@ -9,10 +9,12 @@ from wespoke.masking.number import DATED, Number
 from wespoke.masking.pieces import Form
 from wespoke.masking.recognizers import Recognizers
 from wespoke.masking.runs import Run
-from wespoke.masking.shapes import LONG_NUMBER, by_shape, certain_card
+from wespoke.masking.shapes import LONG_NUMBER, by_shape, is_valid_card, is_written_ssn
 from wespoke.masking.state import MaskState
 from wespoke.masking.talk import FUNCTION_WORDS
 from wespoke.masking.tokens import Tokens
+
+_MAY_BE_KEPT = SECRETS - kinds.ALWAYS_MASKED
 
 
 class NumberReader:
@@ -35,10 +37,14 @@ class NumberReader:
         if run.form is Form.MEASURE:
             return None
         number = Number(self._tokens, run)
-        kind = certain_card(number, self._recognizers) or self._explained(number)
+        kind = self._explained(number)
         if allowed and kind not in kinds.ALWAYS_MASKED:
             kind = kinds.PRODUCT
         kind = kind or by_shape(number, self._recognizers) or self._unannounced(number)
+        if kind != kinds.CARD and is_valid_card(number, self._recognizers):
+            kind = kinds.CARD
+        elif kind in _MAY_BE_KEPT and is_written_ssn(number):
+            kind = kinds.SSN
         self._previous, self._previous_kind = number, kind
         if kind:
             self.context.note(number, kind)
@@ -93,12 +99,14 @@ class NumberReader:
         if kind not in SECRETS:
             alike = digits == len(before.run.digits) or (one_number and digits < LONG_NUMBER)
             return kind if alike and not number.looks_personal() else None
-        if kind == kinds.CARD and not one_number:
+        if (kind == kinds.CARD and not one_number) or (kind == kinds.EXPIRY and digits == 3):
             kind = self.context.after_card(number)
         return kind if self._adds_to_secret(number, before, kind) else None
 
     def _adds_to_secret(self, number: Number, before: Number, kind: str) -> bool:
         run = number.run
+        if number.looks_personal() and not (kind == kinds.PHONE or run.chain is before.run.chain):
+            return False
         if number.slight and not (
             number.alone and (kind in DATED or self._tokens.opens_clause(run.last + 1))
         ):

@@ -20,7 +20,7 @@ _CHANGES = word_set("changed change set reset updated update switched made make 
 _QUALIFYING = word_set("for on to of i that which you we from at as de del para que")
 _OWNERS = word_set("my the mi mother mothers 's new old")
 _NOT_A_VALUE = (TROUBLE | FUNCTION_WORDS | {*ORDINALS, *VALUES}) - {"correct"}
-_NOT_A_PASSWORD = re.compile(r"[A-Za-z]+(?:\.\d+)?|\d+-?[a-z]+|https?:.*|www\..*|[A-Z\d-]+")
+_NOT_A_PASSWORD = re.compile(r"[A-Za-z_]+(?:\.\d+)?|\d+-?[a-z]+|https?:.*|www\..*|[A-Z\d-]+")
 _LONGEST_LINK = 14
 
 
@@ -119,7 +119,7 @@ def _is_given(phrases: Phrases, cue: Cue, first: int, linked: bool, caller: bool
         return phrases.is_shaped(first) and len(phrases.chunk(first)) >= (8 if cue.names else 12)
     if cue.kind == kinds.EMAIL:
         # Whole addresses are found elsewhere. This is the start of one that goes on in the next turn.
-        breaks_off = caller and last == len(tokens.words) - 1
+        breaks_off = caller and last == len(tokens.words) - 1 and tokens.words[first].isalpha()
         return (
             cue.names and linked and (breaks_off or not SEPARATORS.isdisjoint(tokens.words[first : last + 1]))
         )

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from wespoke.masking import kinds
 from wespoke.masking.cues import Cue
 from wespoke.masking.emails import SEPARATORS
-from wespoke.masking.number_words import CODE_WORDS, word_set
+from wespoke.masking.number_words import CODE_WORDS, VALUES, word_set
 from wespoke.masking.phrases import INSIDE, INTRODUCERS, Phrases
 from wespoke.masking.runs import is_letter
+from wespoke.masking.shapes import LONG_NUMBER
 from wespoke.masking.state import Dictation, MaskState, Subject, Weight
 from wespoke.masking.talk import CORRECTIONS, FILLERS, LEAD_INS, TALK
 from wespoke.masking.tokens import Found, Tokens
@@ -29,6 +30,7 @@ class _Phrase:
         self.closes = tokens.opens_clause(last + 1) or after in FILLERS or after in LEAD_INS
         self.is_everything = LEAD_INS.issuperset(self.lead) and LEAD_INS.issuperset(self.rest)
         self.is_name = tokens.written(first).istitle() and not tokens.opens_sentence(first)
+        self.digits = sum(len(word) if word.isdigit() else word in VALUES for word in self.words)
         letters = sum(
             (len(word) == 1 or word in CODE_WORDS)
             and is_letter(tokens, index)
@@ -59,7 +61,9 @@ def find_replies(
     else:
         return
     for phrase in chosen:
-        yield phrases.claim(phrase.first, phrase.last, kind)
+        # A long number is left to be judged as one, since a policy may keep e-mail addresses.
+        if kind != kinds.EMAIL or phrase.digits < LONG_NUMBER:
+            yield phrases.claim(phrase.first, phrase.last, kind)
 
 
 def _unexplained(phrases: Phrases, cues: list[Cue]) -> list[_Phrase]:
@@ -102,6 +106,9 @@ def _answers(candidates: list[_Phrase], question: Subject, answered: bool) -> li
 
 def _continues(phrase: _Phrase, dictation: Dictation) -> bool:
     """Whether a caller gives the rest of the value, spells it or corrects it."""
+    if phrase.digits and not dictation.lengths:
+        # Across a gap, digits are masked as numbers.
+        return False
     corrects = not CORRECTIONS.isdisjoint(phrase.lead[-5:]) or not {"or", "try"}.isdisjoint(phrase.lead[-2:])
     is_plain = phrase.opens and phrase.closes and len(phrase.words) <= 6
     return phrase.spelled or (is_plain and (corrects or (phrase.is_everything and not dictation.finished)))

@@ -93,6 +93,8 @@ def _joins(tokens: Tokens, group: list[Piece], piece: Piece) -> bool:
         alike, other = (before, piece) if before.form is Form.SOUND_ALIKE else (piece, before)
         if len(other.digits) > 2 and tokens.words[other.first].isdigit() and alike.digits in "24":
             return False
+        if gaps == [", "] and len(other.digits) == 1:
+            return True
     return lexicon.SPOKEN_SEPARATORS.issuperset(between) and all(
         gap == " " or _PLAIN_GAP.fullmatch(gap) for gap in gaps
     )

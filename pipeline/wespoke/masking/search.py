@@ -10,6 +10,7 @@ from wespoke.masking.dialogue import advance
 from wespoke.masking.emails import find_emails
 from wespoke.masking.extent import extent_of
 from wespoke.masking.number_reader import NumberReader
+from wespoke.masking.number_words import SOUND_ALIKES
 from wespoke.masking.offered import find_offered, find_written_passwords
 from wespoke.masking.phrases import Phrases
 from wespoke.masking.pieces import STARTERS
@@ -25,7 +26,7 @@ from wespoke.masking.written import find_ibans, find_keys
 _FIGURE = re.compile("[0-9]")
 _KEY_MARK = re.compile("[_=]|://|[a-z][A-Z]{2}|A[KS]IA")
 _AROUND_LETTERS = FILLERS | {"for", "letter", "with", "starts", "ends"}
-_SHORT_TURN = 9
+_MOST_LETTERS = 24
 
 
 class TurnSearch:
@@ -77,7 +78,7 @@ class TurnSearch:
 
     def numbers(self, masked: frozenset[str], allowed: AllowList, *, every_run: bool) -> None:
         tokens = self._tokens
-        may_be_misheard = bool(self._spoken_of) and len(tokens.words) < _SHORT_TURN
+        may_be_misheard = bool(self._spoken_of) and tokens.word(len(tokens.words) - 1) in SOUND_ALIKES
         if not (self._has_figures or may_be_misheard) and STARTERS.isdisjoint(tokens.words):
             return
         # Across a gap, even the figure of "6 digit code" is masked.
@@ -113,7 +114,7 @@ class TurnSearch:
     def spelled(self) -> None:
         """A turn of nothing but letters, which spell a part of an id."""
         state, tokens = self._state, self._tokens
-        if self.found or not state.subjects or len(tokens.words) > 2 * _SHORT_TURN:
+        if self.found or not state.subjects or len(tokens.words) > _MOST_LETTERS:
             return
         open_kinds = [subject.kind for subject in state.subjects if subject.weight is Weight.ASKED]
         if not open_kinds and state.dictation and state.dictation.age <= 2:

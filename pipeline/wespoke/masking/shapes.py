@@ -24,12 +24,16 @@ _LONG_OR_NINO = re.compile(r"\d(?:-?\d){6}|^[a-z]{2}\d{6}[a-d]$")
 _SSN = re.compile(r"\d{3}[-. ]\d\d[-. ]\d{4}")
 
 
-def certain_card(number: Number, recognizers: Recognizers) -> str | None:
+def is_valid_card(number: Number, recognizers: Recognizers) -> bool:
     """A valid number of a major issuer is a card, even when it is given as an order number."""
-    for digits in (number.run.chain, number.run.digits):
-        if 14 <= len(digits) <= 16 and _MAJOR_ISSUERS.fullmatch(digits):
-            return recognizers.identify(digits, (kinds.CARD,))
-    return None
+    return 14 <= number.size <= 64 and any(
+        _MAJOR_ISSUERS.fullmatch(digits) and recognizers.identify(digits, (kinds.CARD,))
+        for digits in (number.run.chain, number.run.digits)
+    )
+
+
+def is_written_ssn(number: Number) -> bool:
+    return number.size == 9 and bool(_SSN.fullmatch(number.written()))
 
 
 def by_shape(number: Number, recognizers: Recognizers) -> str | None:
@@ -54,7 +58,7 @@ def by_shape(number: Number, recognizers: Recognizers) -> str | None:
         return kinds.CARD if mistyped else recognizers.identify(digits, (kinds.CARD,)) or kinds.NUMBER
     if _ZIP_PLUS_FOUR.fullmatch(written):
         return kinds.ADDRESS
-    if _SSN.fullmatch(written):
+    if is_written_ssn(number):
         return kinds.SSN
     if number.tokens.gaps[number.run.first].endswith("#") and not number.looks_personal() and size < 13:
         return kinds.REFERENCE
