@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct, json
+from msgspec import json
 
 from wespoke.memory.ledger import ledger_prefix
 from wespoke.recall.queries import query_vector
@@ -20,8 +20,9 @@ from wespoke.store import Store
 from wespoke_connectors.embedding.base import Embedder, Vectors
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.qdrant.base import Scope
-from wespoke_schemas.episode import Episode, Outcome
+from wespoke_schemas.episode import Episode
 from wespoke_schemas.memory import Memory
+from wespoke_schemas.search import Issue, Similar
 from wespoke_schemas.topics import Topic
 
 MOST_SIMILAR = 50
@@ -34,31 +35,6 @@ _DESCRIBING = 50
 _NAMING_KEYS = frozenset(["name", "preferred_name", "address", "family"])
 
 _memory, _episode = json.Decoder(Memory), json.Decoder(Episode)
-
-
-class Similar(Struct, frozen=True):
-    """Another caller's conversation."""
-
-    similarity: float
-    day: date
-    topics: tuple[str, ...]
-    outcome: Outcome
-    actions: tuple[str, ...]
-    """Those of its agent's actions that were also taken, word for word, for several other callers."""
-
-
-class Issue(Struct, frozen=True):
-    topics: tuple[str, ...]
-    words: tuple[str, ...]
-    """Words that several of the callers' conversations share."""
-    callers: int
-    usual: float
-    """Callers in a window of the same length before."""
-    history: tuple[int, ...]
-    """Callers in each of the earlier windows, the oldest first."""
-    outcomes: dict[Outcome, int]
-    estimated: bool
-    """There were so many conversations that the counts come from a sample."""
 
 
 class _Call(NamedTuple):

@@ -18,10 +18,10 @@ from wespoke_connectors.embedding.base import Embedder
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.qdrant.base import Scope, Scores
 from wespoke_schemas.commands import SHARED
-from wespoke_schemas.entry import Role
 from wespoke_schemas.memory import Memory, MemoryKind, episode_key, message_key
 from wespoke_schemas.profile import Evidence, Item
 from wespoke_schemas.reading.current import items_at
+from wespoke_schemas.search import Hit
 from wespoke_schemas.topics import Topic
 
 KINDS: tuple[MemoryKind, ...] = get_args(MemoryKind)
@@ -47,25 +47,6 @@ class Query(Struct, frozen=True):
     """The time for decay and expiry, and that "yesterday" counts from."""
     allows: Callable[[Item], bool] | None = None
     """Limits the items. Messages and episodes could tell the same, so it also leaves them out."""
-
-
-class Hit(Struct, frozen=True, kw_only=True):
-    """A message, an episode or an item. An item's place is that of its latest evidence."""
-
-    kind: MemoryKind
-    text: str
-    score: float
-    conversation_id: str
-    entry_id: str | None
-    at: datetime
-    individual_id: str | None
-    """Null for shared memory."""
-    pool: str
-    agent_id: str
-    role: Role | None = None
-    speaker: str | None = None
-    item: Item | None = None
-    evidence: tuple[Evidence, ...] = ()
 
 
 class Searcher:
