@@ -3,7 +3,7 @@ BIN := .venv/bin
 export KAFKA_PORT ?= 9092
 export KAFKA_DIR ?= $(CURDIR)/.kafka/$(KAFKA_PORT)
 
-.PHONY: install lock demo test test-torch lint schemas kafka-up kafka-down eval train
+.PHONY: install lock demo test test-torch lint schemas kafka-up kafka-down eval train bench chaos
 
 install: .venv/.installed
 
@@ -40,6 +40,25 @@ test: install
 
 test-torch: .venv-torch/.installed
 	.venv-torch/bin/python -m pytest --confcutdir tests/pytorch tests/pytorch/test_sentence_transformers.py
+
+KILLS ?= 50
+chaos: install
+	WESPOKE_TEST_KILLS=$(KILLS) $(BIN)/pytest tests/kafka/test_faults.py
+
+# The peers have an environment of their own. spaCy's model is not on PyPI, but conda-forge has it.
+.venv-peers/.installed: benchmarks/peers.txt | $(BIN)/uv
+	rm -rf .venv-peers
+	if command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix $(CURDIR)/.venv-peers --override-channels -c conda-forge \
+			python=3.11 pytorch-cpu spacy-model-en_core_web_lg; \
+	else $(PYTHON) -m venv .venv-peers; fi
+	$(BIN)/uv pip install --quiet --python .venv-peers/bin/python -r benchmarks/peers.txt
+	.venv-peers/bin/python -c 'import en_core_web_lg' || .venv-peers/bin/python -m spacy download en_core_web_lg
+	@touch $@
+
+# INPUT names files of entries, as JSON Lines; see docs/performance.md.
+bench: install .venv-peers/.installed
+	$(BIN)/python -m benchmarks.throughput $(INPUT)
 
 lint: install
 	$(BIN)/ruff check
