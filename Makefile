@@ -59,6 +59,7 @@ chaos: install
 # INPUT names files of entries, as JSON Lines; see docs/performance.md.
 bench: install .venv-peers/.installed
 	$(BIN)/python -m benchmarks.throughput $(INPUT)
+	$(BIN)/python -m benchmarks.search
 
 lint: install
 	$(BIN)/ruff check
@@ -80,6 +81,7 @@ eval: install
 	$(BIN)/python evaluation/summaries.py $(if $(PUBLIC),--public "$(PUBLIC)")
 	$(BIN)/python evaluation/memory.py $(if $(PUBLIC),--public "$(PUBLIC)")
 	$(BIN)/python evaluation/masking.py $(if $(PUBLIC),--public "$(PUBLIC)")
+	$(BIN)/python evaluation/recall.py $(if $(PUBLIC),--public "$(PUBLIC)")
 
 # Training has an environment of its own, so that the product never installs PyTorch.
 .venv-train/.installed: training/requirements.txt | $(BIN)/uv

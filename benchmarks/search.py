@@ -1,6 +1,6 @@
 """Times indexing, search and patterns on a store of made-up callers, with ten memories each.
 
-    python benchmarks/search.py [--callers 100000] [--data DIR]
+    python -m benchmarks.search [--callers 100000] [--data DIR]
 
 Vectors are synthetic, but each query is embedded by the real model. --data keeps the store for another run.
 """
@@ -96,9 +96,6 @@ def fill(store: Store, callers: int) -> None:
         with store.tables.transaction():
             for topic, key, value in some:
                 store.tables.write(topic, [(key, json.encode(value))])
-    started = time.process_time()
-    store.index.update()
-    print(f"Indexing: {(time.process_time() - started) / callers / 10 * 1e6:.0f} us of CPU a memory")
 
 
 def measure(name: str, times: int, work: Callable[[], object]) -> None:
@@ -114,7 +111,11 @@ def measure(name: str, times: int, work: Callable[[], object]) -> None:
 def run(store: Store, callers: int) -> None:
     if not store.tables.count(Topic.MEMORIES):
         fill(store, callers)
-    print(f"{store.tables.count(Topic.MEMORIES):,} memories")
+    started, indexed = time.process_time(), list[int]()
+    store.index.update(indexed.append)
+    if indexed:
+        each = (time.process_time() - started) / sum(indexed) * 1e6
+        print(f"Indexing {sum(indexed):,} memories: {each:.0f} us of CPU each")
     traffic, searcher, patterns = Traffic(), Searcher(store, store.models), Patterns(store, store.models)
 
     def search(who: str | None) -> None:

@@ -148,3 +148,14 @@ def test_a_server_that_does_not_serve_is_an_outage(status, says):
         with pytest.raises(Outage, match=says):
             search(index, "router")
         server.shutdown()
+
+
+def test_a_writer_says_when_the_server_has_lost_its_points(qdrant, caplog):
+    index = ServerIndex(QdrantSettings(qdrant.url), "memories")
+    index.write([record("a", 0, "router")])
+    qdrant.lose_everything()
+    with pytest.raises(Outage):
+        index.write([record("a", 1, "refund")])
+    index.write([record("a", 1, "refund")])
+    assert qdrant.points() == 1
+    assert "wespoke reindex" in caplog.text

@@ -7,7 +7,15 @@ import qdrant_edge as edge
 from msgspec import json
 
 from wespoke_connectors.qdrant.base import Matches, Scope
-from wespoke_connectors.qdrant.points import DENSE, KEYWORD_FIELDS, SPARSE, TIME_FIELD, changes_of, terms_of
+from wespoke_connectors.qdrant.points import (
+    DENSE,
+    KEYWORD_FIELDS,
+    SPARSE,
+    TIME_FIELD,
+    changes_of,
+    shelf,
+    terms_of,
+)
 from wespoke_connectors.tables import Row
 
 POINTS_AN_UPDATE = 256
@@ -39,10 +47,8 @@ def _config(dimensions: int, *, purge: bool = False) -> edge.EdgeConfig:
 
 
 def _filter(scope: Scope) -> edge.Filter:
-    must: list[edge.ConditionType] = [
-        edge.FieldCondition("space", match=edge.MatchValue(scope.space)),
-        edge.FieldCondition("kind", match=edge.MatchAny(list[str](scope.kinds))),
-    ]
+    shelves = [shelf(scope.space, kind) for kind in scope.kinds]
+    must: list[edge.ConditionType] = [edge.FieldCondition("shelf", match=edge.MatchAny(shelves))]
     if scope.episodes is not None:
         must.insert(0, edge.FieldCondition("episode", match=edge.MatchAny(list(scope.episodes))))
     if scope.since or scope.before:

@@ -14,7 +14,7 @@ from wespoke_schemas.memory import Memory
 
 DENSE = "meaning"
 SPARSE = "words"
-KEYWORD_FIELDS = ("episode", "space", "kind")
+KEYWORD_FIELDS = ("episode", "shelf")
 TIME_FIELD = "at"
 MOST_TERMS = 32
 
@@ -36,6 +36,11 @@ class Changes(NamedTuple):
     def fitting(self, dimensions: int) -> list[Point]:
         """A vector of another length is a former model's, and a later record replaces it."""
         return [point for point in self.points if len(point.dense) == dimensions]
+
+
+def shelf(space: str, kind: str) -> str:
+    """Every scope names both, and each further field of a payload adds a tenth to the cost of a point."""
+    return f"{kind}/{space}"
 
 
 @cache
@@ -62,8 +67,7 @@ def changes_of(rows: Sequence[Row]) -> Changes:
         payload: dict[str, str | int] = {
             "key": key,
             "episode": memory.episode,
-            "space": memory.space,
-            "kind": memory.kind,
+            "shelf": shelf(memory.space, memory.kind),
             TIME_FIELD: int(memory.at.timestamp()),
         }
         changes.points.append(Point(point_id, dense, bm25.embed_document(memory.text), payload))

@@ -1,5 +1,6 @@
 """The index on a Qdrant server."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -10,12 +11,22 @@ from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedR
 
 from wespoke_connectors.outage import Outage
 from wespoke_connectors.qdrant.base import Matches, Scope
-from wespoke_connectors.qdrant.points import DENSE, KEYWORD_FIELDS, SPARSE, TIME_FIELD, changes_of, terms_of
+from wespoke_connectors.qdrant.points import (
+    DENSE,
+    KEYWORD_FIELDS,
+    SPARSE,
+    TIME_FIELD,
+    changes_of,
+    shelf,
+    terms_of,
+)
 from wespoke_connectors.qdrant.settings import QdrantSettings
 from wespoke_connectors.tables import Row
 
 POINTS_A_REQUEST = 500
 _KEY = ["key"]
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -34,10 +45,8 @@ def _reaching() -> Iterator[None]:
 
 
 def _filter(scope: Scope) -> models.Filter:
-    must: list[models.Condition] = [
-        models.FieldCondition(key="space", match=models.MatchValue(value=scope.space)),
-        models.FieldCondition(key="kind", match=models.MatchAny(any=list[str](scope.kinds))),
-    ]
+    shelves = [shelf(scope.space, kind) for kind in scope.kinds]
+    must: list[models.Condition] = [models.FieldCondition(key="shelf", match=models.MatchAny(any=shelves))]
     if scope.episodes is not None:
         must.insert(0, models.FieldCondition(key="episode", match=models.MatchAny(any=[*scope.episodes])))
     if scope.since or scope.before:
@@ -65,6 +74,7 @@ class ServerIndex:
             check_compatibility=False,
         )
         self._dimensions: dict[str, int] = {}
+        self._written: set[str] = set()
 
     def exists(self) -> bool:
         """False before the first write, and after the server has lost the collection."""
@@ -108,6 +118,8 @@ class ServerIndex:
     def _prepare(self, dimensions: int) -> int:
         """Creates whatever the collection lacks, and returns the length of its vectors."""
         if not self.exists():
+            if self.collection in self._written:
+                logger.error("Qdrant has lost the collection %s. Run `wespoke reindex`.", self.collection)
             dense = models.VectorParams(
                 size=dimensions, distance=models.Distance.COSINE, datatype=models.Datatype.FLOAT16
             )
@@ -126,6 +138,7 @@ class ServerIndex:
         for field, schema in (schemas | {TIME_FIELD: models.PayloadSchemaType.INTEGER}).items():
             if field not in collection.payload_schema:
                 self._client.create_payload_index(self.collection, field, schema)
+        self._written.add(self.collection)
         vectors = collection.config.params.vectors
         assert isinstance(vectors, dict)
         return vectors[DENSE].size
@@ -136,6 +149,7 @@ class ServerIndex:
             for collection in self._client.get_collections().collections:
                 if collection.name.startswith(prefix):
                     self._client.delete_collection(collection.name)
+        self._written.clear()
         self._dimensions.clear()
 
     def search(self, scope: Scope, vector: Sequence[float], text: str, limit: int) -> Matches:

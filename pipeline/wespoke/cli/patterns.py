@@ -8,11 +8,12 @@ import click
 from wespoke.cli.indexing import update_index
 from wespoke.cli.options import at_option, json_option, space_option, with_settings
 from wespoke.cli.output import write_json, write_text
-from wespoke.recall.patterns import MOST_SIMILAR, Issue, Patterns, Similar
+from wespoke.recall.patterns import MOST_SIMILAR, Patterns
 from wespoke.recall.reader import Reader
 from wespoke.recall.viewer import Viewer
 from wespoke.settings import Settings
 from wespoke.store import open_store
+from wespoke_schemas.search import Issue, Similar
 from wespoke_schemas.topics import Topic
 
 

@@ -13,7 +13,7 @@ from wespoke.cli.indexing import update_index
 from wespoke.cli.options import at_option, json_option, space_option, with_settings
 from wespoke.cli.output import write_json, write_text
 from wespoke.recall.reader import Reader, UnknownCaller
-from wespoke.recall.search import KINDS, MOST_HITS, Hit, Query, Searcher
+from wespoke.recall.search import KINDS, MOST_HITS, Query, Searcher
 from wespoke.recall.viewer import Viewer
 from wespoke.settings import Settings
 from wespoke.store import open_store
@@ -21,6 +21,7 @@ from wespoke_connectors.files.json_values import json_values
 from wespoke_connectors.files.lines import BadRow, Lines
 from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.memory import MemoryKind
+from wespoke_schemas.search import Hit
 from wespoke_schemas.topics import Topic
 
 
@@ -74,8 +75,9 @@ def search(
     with open_store(settings) as store:
         store.deployment.check_model(settings)
         store.catch_up(Topic.HANDLES, Topic.LEDGER, Topic.MEMORIES)
+        # The model loads first, so that a running server is without the index only briefly.
+        reader, searcher = Reader(store.tables, settings), Searcher(store, store.models.embedder)
         update_index(store)
-        reader, searcher = Reader(store.tables, settings), Searcher(store, store.models)
 
         def answer(request: Request) -> list[Hit]:
             who = customer if request.customer is None else str(request.customer)

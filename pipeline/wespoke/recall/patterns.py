@@ -51,12 +51,17 @@ class Patterns:
         self._settings = store.settings.patterns
 
     def similar(
-        self, viewer: Viewer, text: str, exclude_individual: str | None = None, limit: int = 3
+        self,
+        viewer: Viewer,
+        text: str,
+        exclude_individual: str | None = None,
+        limit: int = 3,
+        above: float | None = None,
     ) -> list[Similar]:
         """The conversations most like the text, each of another caller. None if none is like it."""
         if not 1 <= limit <= MOST_SIMILAR:
             raise BadInput(f"limit must be from 1 to {MOST_SIMILAR}")
-        alike = self._like(viewer, text, exclude_individual, limit)
+        alike = self._like(viewer, text, exclude_individual, limit, above=above)
         calls = [call for _, call in alike]
         said = [(call.owner, action) for call in calls for action in call.episode.actions]
         common = common_phrases(said, ())
@@ -126,7 +131,13 @@ class Patterns:
         return [issue(surge) for surge in find_surges(now, then, self._settings)[:MOST_ISSUES]]
 
     def _like(
-        self, viewer: Viewer, text: str, excluded: str | None, least: int, scope: Scope | None = None
+        self,
+        viewer: Viewer,
+        text: str,
+        excluded: str | None,
+        least: int,
+        scope: Scope | None = None,
+        above: float | None = None,
     ) -> list[tuple[float, _Call]]:
         """Each caller's closest conversation, the closest first."""
         check_text(text)
@@ -134,9 +145,10 @@ class Patterns:
             query_vector(self._store, self._embedder, text),
             scope or Scope(viewer.space, ["episode"]),
         )
+        bound = self._settings.similar_above if above is None else above
         closest: dict[str, tuple[float, _Call]] = {}
         for depth in _DEPTHS:
-            near, exhausted = self._near(viewer, scope, vector, self._settings.similar_above, depth)
+            near, exhausted = self._near(viewer, scope, vector, bound, depth)
             for cosine, call in near:
                 if call.owner != excluded:
                     closest.setdefault(call.owner, (cosine, call))

@@ -66,7 +66,7 @@ def reindex(store: Store, report: Report, *, embed: bool = False) -> None:
 
 def _refuse_workers(store: "ClusterStore") -> None:
     """A worker could erase a memory between its being read and written here, which would bring it back."""
-    if any(store.cluster.has_members(store.cluster.name(stage)) for stage in ("conversation", "index")):
+    if any(store.cluster.members(store.cluster.name(stage)) for stage in ("conversation", "index")):
         raise StoreRefused("Stop the workers first. Entries wait on their topic until they start again.")
 
 

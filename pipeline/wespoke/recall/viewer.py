@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from wespoke.identity.settings import ScopeSettings
-from wespoke.memory.fold import Held, fold
+from wespoke.memory.fold import Held, Said, fold
 from wespoke.memory.ledger import Ledger
+from wespoke.memory.settings import MemorySettings
 from wespoke.settings import Settings
 from wespoke_schemas.commands import OPERATOR, SHARED
 from wespoke_schemas.entry import DEFAULT
@@ -45,6 +46,12 @@ class Holding(NamedTuple):
     held: Held
 
 
+@lru_cache(maxsize=128)
+def _held(claims: tuple[Said, ...], settings: MemorySettings) -> list[Held]:
+    """An agent searches one caller many times in a call, and a long history takes a while to fold."""
+    return fold(claims, settings).held
+
+
 class Sight:
     """One individual's ledger, or shared memory's, as a viewer may see it at some time."""
 
@@ -78,7 +85,7 @@ class Sight:
         return {
             claim_key(said.episode, said.number): Holding(name, held)
             for name, pool in self._pools.items()
-            for held in fold(pool.claims, self._settings).held
+            for held in _held(tuple(pool.claims), self._settings)
             if holds_at(held.item, self._settings.decay, self._at)
             and (self._allows is None or self._allows(held.item))
             for said in held.support
