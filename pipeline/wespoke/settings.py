@@ -9,12 +9,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from wespoke.api.settings import ApiSettings
 from wespoke.control.agents import AgentSettings, Overrides, merged
 from wespoke.conversation.settings import CadenceSettings
 from wespoke.extraction.local.settings import TaggerSettings
 from wespoke.identity.settings import ScopeSettings
 from wespoke.masking.settings import MaskingSettings
 from wespoke.memory.settings import MemorySettings
+from wespoke.monitoring.settings import MonitoringSettings
 from wespoke.recall.pattern_settings import PatternSettings
 from wespoke_connectors.embedding.settings import EmbeddingSettings
 from wespoke_connectors.formats.settings import FormatSettings
@@ -51,6 +53,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """For single agents, by id, what differs from `agent`."""
     patterns: PatternSettings = field(default_factory=PatternSettings)
     qdrant: QdrantSettings = field(default_factory=QdrantSettings)
+    monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)
+    api: ApiSettings = field(default_factory=ApiSettings)
 
     def __post_init__(self) -> None:
         for agent_id, overrides in self.agents.items():

@@ -3,8 +3,10 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from wespoke.refusals import Forbidden
+from wespoke_schemas.api import NOTE
 from wespoke_schemas.entry import DEFAULT
 from wespoke_schemas.memory import MemoryKind
 from wespoke_schemas.profile import Item
@@ -54,6 +56,14 @@ class Grant(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
         """It reads every pool and every agent's episodes."""
         return self.role in ("supervisor", "admin") and self.agent_id is None
 
+    def as_agent(self, agent_id: str | None) -> "Grant":
+        """What one that oversees would see as that agent, within its own limits. With None, itself."""
+        if agent_id in (None, self.agent_id):
+            return self
+        if not self.oversees:
+            raise Forbidden("Only a supervisor or an admin may read as another agent.")
+        return replace(self, role="agent", agent_id=agent_id)
+
     def may(self, permission: Permission) -> bool:
         limited = self.limits_content or self.agent_id is not None or self.callers is not None
         return permission in PERMISSIONS[self.role] and not (limited and permission in _UNLIMITED_ONLY)
@@ -71,6 +81,9 @@ class Grant(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
         return self.kinds is None or kind in self.kinds
 
     def sees_field(self, name: str) -> bool:
+        """A note is free text, so a key that is limited by field sees it only if it is named."""
+        if name == NOTE and self.hidden_fields and self.fields is None:
+            return False
         return name not in self.hidden_fields and (self.fields is None or name in self.fields)
 
     def sees_item(self, item: Item) -> bool:

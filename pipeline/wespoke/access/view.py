@@ -1,37 +1,42 @@
 """Memory as one grant may see it. Every read, from any interface, goes through here."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from msgspec import json
 from msgspec.structs import asdict, replace
 
 from wespoke.access.grant import Grant
 from wespoke.memory.fold import fold
 from wespoke.memory.ledger import PoolLedger
 from wespoke.recall.reader import Reader, UnknownCaller
+from wespoke.recall.sessions import episode_messages, session_of, spoken_in
 from wespoke.recall.viewer import Viewer
 from wespoke.refusals import Forbidden
 from wespoke.store import Store
 from wespoke_schemas.commands import SHARED
 from wespoke_schemas.entry import DEFAULT
 from wespoke_schemas.episode import Episode
-from wespoke_schemas.export import Export, Message
-from wespoke_schemas.memory import Memory, MemoryKind
+from wespoke_schemas.export import Export, Message, Session
+from wespoke_schemas.memory import MemoryKind
 from wespoke_schemas.profile import Identities, Item, Profile
 from wespoke_schemas.reading.context import ContextOptions, context_block
 from wespoke_schemas.reading.current import profile_at
-from wespoke_schemas.topics import Topic
+from wespoke_schemas.search import Hit, Issue, Similar
 
 if TYPE_CHECKING:
-    from wespoke.recall.search import Hit, Searcher
+    from wespoke.recall.patterns import Patterns
+    from wespoke.recall.search import Searcher
 
 NOTHING = "Nothing is remembered about that caller."
 
 
 class MemoryOff(Forbidden):
+    pass
+
+
+class SeveralPools(UnknownCaller):
     pass
 
 
@@ -90,7 +95,7 @@ class View:
         )
         if not stored and pool is None and (pools := self.pools(individual_id)):
             if len(pools) > 1:
-                raise UnknownCaller(f"Choose one of the pools that know this caller: {', '.join(pools)}.")
+                raise SeveralPools(f"Choose one of the pools that know this caller: {', '.join(pools)}.")
             stored = self._reader.stored(space, pools[0], individual_id)
         if not stored:
             raise UnknownCaller(NOTHING)
@@ -138,14 +143,41 @@ class View:
         for key, episode in self.ledger(profile).episodes.items():
             wanted = conversation_id in (None, episode.conversation_id)
             if wanted and self.viewer.sees_episode(episode.agent_id, self._scope):
-                for _, record in self.store.tables.scan(Topic.MEMORIES, f"{key}/m/"):
-                    m = json.decode(record, type=Memory)
-                    messages.append(
-                        Message(
-                            m.conversation_id, m.entry_id, episode.agent_id, m.role, m.speaker, m.at, m.text
-                        )
-                    )
+                messages += episode_messages(self.store, key, episode.agent_id)
         return sorted(messages, key=lambda message: (message.at, message.conversation_id, message.agent_id))
+
+    def sessions(self, individual_id: str, at: datetime) -> list[Session]:
+        """The caller's live conversations on every channel, the latest first. Needs the memories topic."""
+        if not self.sees_caller(individual_id):
+            return []
+        ledger = self._reader.ledger(self.grant.space, individual_id)
+        recent = (
+            episode_messages(self.store, key, episode.agent_id)
+            for pool in ledger.pools.values()
+            for key, episode in pool.episodes.items()
+            if episode.ended_at + self._session_lifetime > at
+        )
+        return self._live(recent, at)
+
+    def sessions_in(self, conversation_id: str, at: datetime) -> list[Session]:
+        """Its caller need not be known yet. Of an id that callers share, only the latest speaker's turns."""
+        spoken = [s for s in spoken_in(self.store, self.grant.space, conversation_id) if s.messages]
+        leg = max(spoken, key=lambda s: s.messages[-1].at).leg if spoken else None
+        theirs = (s for s in spoken if self._callers is None or (s.owner and self.sees_caller(s.owner)))
+        return self._live((s.messages for s in theirs if s.leg == leg), at)
+
+    @property
+    def _session_lifetime(self) -> timedelta:
+        return timedelta(minutes=self.store.settings.memory.session_minutes)
+
+    def _live(self, episodes: Iterable[list[Message]], at: datetime) -> list[Session]:
+        if not self.grant.sees_kind("message"):
+            return []
+        sessions = filter(None, (session_of(messages, at, self._session_lifetime) for messages in episodes))
+        readable = (
+            session for session in sessions if self.viewer.sees_episode(session.agent_id, self._scope)
+        )
+        return sorted(readable, key=lambda session: session.expires_at, reverse=True)
 
     def holdings(self, profile: Profile, *, messages: bool = False) -> Export:
         ledger = self.ledger(profile)
@@ -185,7 +217,7 @@ class View:
         at: datetime,
         kinds: Sequence[MemoryKind] = (),
         limit: int = 10,
-    ) -> list["Hit"]:
+    ) -> list[Hit]:
         """Without an individual, one that oversees searches all callers, and any other only shared memory."""
         from wespoke.recall.search import KINDS, Query
 
@@ -198,3 +230,35 @@ class View:
             return []
         allows = grant.sees_item if grant.limits_fields else None
         return searcher.search(Query(text, viewer, individual_id, kinds, limit, at, allows))
+
+    def recall(
+        self,
+        searcher: "Searcher",
+        text: str,
+        individual_id: str | None,
+        at: datetime,
+        kinds: Sequence[MemoryKind] = (),
+        limit: int = 10,
+    ) -> list[Hit]:
+        """A search for one caller. None is a caller of whom nothing is known, who has only shared memory."""
+        if individual_id is not None:
+            return self.search(searcher, text, individual_id, at, kinds, limit)
+        wanted = not kinds or "resource" in kinds
+        return self.search(searcher, text, None, at, ["resource"], limit) if wanted else []
+
+    @property
+    def _sees_patterns(self) -> bool:
+        """They are drawn from every caller's episodes."""
+        return self.grant.callers is None and self.grant.sees_kind("episode")
+
+    def similar(
+        self, patterns: "Patterns", text: str, besides: str | None = None, limit: int | None = None
+    ) -> list[Similar]:
+        """Of callers other than `besides`: as many, and as alike, as the agent's switches say."""
+        limit = self.agent.similar if limit is None else limit
+        if not (limit and self._sees_patterns):
+            return []
+        return patterns.similar(self.viewer, text, besides, limit, self.agent.similar_threshold)
+
+    def rising(self, patterns: "Patterns", at: datetime, hours: float = 24) -> list[Issue]:
+        return patterns.rising(self.viewer, at, hours) if self._sees_patterns else []

@@ -8,10 +8,10 @@ from wespoke.access.grant import Grant
 from wespoke.access.view import View
 from wespoke.cli.options import at_option, with_settings
 from wespoke.cli.output import write_json
-from wespoke.control import audit
+from wespoke.control.exports import export_caller
 from wespoke.recall.reader import Reader
 from wespoke.settings import Settings
-from wespoke.store import Store, open_store
+from wespoke.store import open_store
 from wespoke_schemas.entry import DEFAULT
 from wespoke_schemas.topics import Topic
 
@@ -34,17 +34,11 @@ def export(
     with open_store(settings) as store:
         store.catch_up(Topic.HANDLES, Topic.PROFILES, Topic.LEDGER, *[Topic.MEMORIES] * messages)
         if who is not None:
-            _export_one(store, Grant(space=space or DEFAULT, role="admin"), who, at, messages)
+            view = View(store, Grant(space=space or DEFAULT, role="admin"))
+            for held in export_caller(store, view.grant, view.find(who), at, messages):
+                write_json(held)
             return
         for name in [space] if space else Reader(store.tables, settings).spaces():
             view = View(store, Grant(space=name, role="admin"))
             for profile in view.profiles(at):
                 write_json(view.holdings(profile, messages=messages))
-
-
-def _export_one(store: Store, grant: Grant, who: str, at: datetime, messages: bool) -> None:
-    individual_id = View(store, grant).find(who)
-    audit.record(store, grant, "export", individual_id)
-    for pool in View(store, grant).pools(individual_id):
-        view = View(store, grant, pool)
-        write_json(view.holdings(view.profile(individual_id, at), messages=messages))

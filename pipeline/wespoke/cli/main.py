@@ -10,6 +10,7 @@ import click
 COMMANDS = {
     "ingest": ("ingest", "Take in conversations from files."),
     "worker": ("worker", "Run the pipeline on Kafka."),
+    "serve": ("serve", "Serve the HTTP API and the console."),
     "profile": ("profile", "Show what is remembered about a caller."),
     "search": ("search", "Search memories by meaning and by words."),
     "context": ("context", "Write the block for an agent's system prompt."),
@@ -26,6 +27,8 @@ COMMANDS = {
     "agents": ("admin", "Show or change an agent's switches."),
     "keys": ("admin", "Create, list and revoke API keys."),
     "audit": ("admin", "Write the audit log."),
+    "status": ("status", "Show lag and health."),
+    "dead-letters": ("dead_letters", "List and re-drive refused records."),
     "demo": ("demo", "Show the pipeline on sample conversations."),
 }
 """Each command's module in this package, and its line in the help."""

@@ -17,6 +17,8 @@ class MemorySettings(Struct, frozen=True, forbid_unknown_fields=True):
     recent_interactions: Annotated[int, Meta(ge=1, le=20)] = 10
     message_days: Days | None = None
     """How long after its arrival a masked message is kept. By default until it is erased; 0 keeps none."""
+    session_minutes: Annotated[float, Meta(gt=0, le=10_080)] = 30
+    """How long after its latest turn a conversation can still be read as a live session."""
     anonymous_days: Days = 7
     """How long a conversation with no handle waits for a late identification before it is deleted."""
 

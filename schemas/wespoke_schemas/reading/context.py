@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.profile import Interaction, Item, Profile
+from wespoke_schemas.search import Similar
 
 OPENING, CLOSING = "<caller_memory>", "</caller_memory>"
 GUIDANCE = (
@@ -88,9 +89,20 @@ def context_block(
 
 def quoted(text: str) -> str:
     """One line in quotes, with nothing in it that could close the quotes or open or close a tag."""
-    if not (text.isascii() and text.isprintable()):
-        text = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFKC", text))
-    return f'"{text.translate(_UNSAFE)}"'
+    return f'"{one_line(text).translate(_UNSAFE)}"'
+
+
+def one_line(text: str) -> str:
+    """Without anything invisible, and with look-alikes of punctuation folded to the real thing."""
+    if text.isascii() and text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFKC", text))
+
+
+def similar_line(similar: Similar) -> str:
+    about = f" about {', '.join(similar.topics)}" if similar.topics else ""
+    done = f": {'; '.join(similar.actions)}" if similar.actions else ""
+    return f"{similar.day}{about}, {similar.outcome.replace('_', ' ')}{done}"
 
 
 def _profile_lines(profile: Profile, options: ContextOptions, episodes: Sequence[Episode]) -> Iterator[_Line]:
@@ -117,6 +129,10 @@ def _profile_lines(profile: Profile, options: ContextOptions, episodes: Sequence
 
 def _item(item: Item) -> str:
     text = quoted(f"{item.key.replace('_', ' ')}: {item.value}")
+    return f"{text} ({'; '.join(notes)})" if (notes := item_notes(item)) else text
+
+
+def item_notes(item: Item) -> list[str]:
     notes = []
     if item.kind == "preference":
         stance = "dislikes" if item.polarity == "dislike" else "likes"
@@ -125,7 +141,7 @@ def _item(item: Item) -> str:
         notes.append(f"due {item.due_at.date()}")
     if item.expires_at:
         notes.append(f"until {item.expires_at.date()}")
-    return f"{text} ({'; '.join(notes)})" if notes else text
+    return notes
 
 
 def _interaction(recent: Interaction, summary: str | None) -> str:

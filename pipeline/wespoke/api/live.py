@@ -1,0 +1,144 @@
+"""Runs the embedded pipeline on entries as they arrive.
+
+Raw text may not touch the disk, so there is no queue to write it to: a request stays open until its entries
+are masked and committed. Requests that come during one step share the next.
+"""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+
+from msgspec.structs import replace
+
+from wespoke.api.background import repeating
+from wespoke.api.limits import MOST_ENTRIES
+from wespoke.conversation.batcher import Batcher
+from wespoke.conversation.order import LATEST_FIRST_SEQ, Arrival, Position
+from wespoke.embedded.store import EmbeddedStore
+from wespoke.masking.state import MaskState
+from wespoke_connectors.outage import Outage
+from wespoke_schemas.entry import Entry
+
+TICK_SECONDS = 1.0
+MOST_WAITING = 5 * MOST_ENTRIES
+
+
+@dataclass
+class _Request:
+    future: Future[None]
+    left: int
+    arrived: float
+
+
+class Live:
+    ready = True
+
+    def __init__(self, store: EmbeddedStore) -> None:
+        store.models.load()
+        self._store, self._driver = store, store.driver
+        self._wait = store.settings.cadence.reorder_wait_seconds
+        self._batcher = Batcher(replace(store.settings.cadence, max_age_seconds=0))
+        self._arrived = threading.Condition()
+        self._inbox: list[tuple[list[Entry], _Request]] = []
+        self._numbers = count()
+        self._held: dict[int, tuple[Entry, _Request]] = {}
+        self._held_in = Counter[tuple[str, str]]()
+        self._next_tick = 0.0
+
+    @contextmanager
+    def running(self, on_failure: Callable[[BaseException], None]) -> Iterator[None]:
+        with (
+            repeating("pipeline", self._turn, 0, on_failure),
+            repeating("index", self._store.index.update, TICK_SECONDS, on_failure),
+        ):
+            yield
+
+    def waiting(self) -> tuple[int, float]:
+        requests = [request for entries, request in self._inbox.copy() for _ in entries]
+        requests += [request for _, request in self._held.copy().values()]
+        return len(requests), max((time.time() - request.arrived for request in requests), default=0)
+
+    def submit(self, entries: list[Entry]) -> Future[None]:
+        future: Future[None] = Future()
+        future.set_running_or_notify_cancel()
+        with self._arrived:
+            if len(self._held) + sum(len(waiting) for waiting, _ in self._inbox) > MOST_WAITING:
+                raise Outage(f"More than {MOST_WAITING:,} entries are waiting. Send these again shortly.")
+            self._inbox.append((entries, _Request(future, len(entries), time.time())))
+            self._arrived.notify()
+        return future
+
+    def _turn(self) -> None:
+        with self._arrived:
+            if not self._inbox:
+                self._arrived.wait(min(self._batcher.next_due(), self._next_tick) - time.monotonic())
+            inbox, self._inbox = self._inbox, []
+        now = time.monotonic()
+        for entries, request in inbox:
+            self._hold(entries, request, now)
+        if batches := self._batcher.take(now, self._driver.expected_seq):
+            self._commit([[arrival.position.offset for arrival in batch] for batch in batches])
+        elif now >= self._next_tick:
+            self._next_tick = now + TICK_SECONDS
+            self._driver.step([])
+
+    def _hold(self, entries: list[Entry], request: _Request, now: float) -> None:
+        """An entry after a gap in `seq` waits for the missing one. Where no gap could show, an entry waits
+        only if it may be a secret whose question is still on its way, or if it follows one that waits.
+        """
+        from_zero = {(entry.space, entry.conversation_id) for entry in entries if entry.seq == 0}
+        for entry in entries:
+            conversation, number = (entry.space, entry.conversation_id), next(self._numbers)
+            queued, since = entry, now
+            if entry.seq is None:
+                if not self._held_in[conversation] and not self._may_be_secret(entry):
+                    since = now - self._wait
+            elif (
+                entry.seq == LATEST_FIRST_SEQ
+                and conversation not in from_zero
+                and self._driver.expected_seq(*conversation) == 0
+                and self._may_be_secret(entry)
+            ):
+                queued = replace(entry, seq=None)  # It waits as one without a number does.
+            self._batcher.add(Arrival(queued, since, Position("", 0, number)))
+            self._held[number] = entry, request
+            self._held_in[conversation] += 1
+
+    def _may_be_secret(self, entry: Entry) -> bool:
+        if entry.role is None:
+            return False
+        mask = partial(self._store.models.masker.mask, MaskState(), entry.role, entry.text)
+        wary = mask(after_gap=True)[0]
+        return bool(wary.spans) and wary.text != mask()[0].text
+
+    def _commit(self, batches: list[list[int]]) -> None:
+        failure = None
+        firsts = (self._held[min(batch)] for batch in batches)
+        arrived = {entry.conversation_id: request.arrived for entry, request in firsts}
+        try:
+            self._driver.step([[self._held[n][0] for n in batch] for batch in batches], arrived=arrived)
+        except Exception as error:
+            # The step was undone. One conversation's fault must not fail the others' requests.
+            if len(batches) > 1 and not isinstance(error, Outage):
+                for batch in batches:
+                    self._commit([batch])
+                return
+            failure = error
+        for entry, request in (self._held.pop(number) for batch in batches for number in batch):
+            conversation = entry.space, entry.conversation_id
+            self._held_in[conversation] -= 1
+            if not self._held_in[conversation]:
+                del self._held_in[conversation]
+            request.left -= 1
+            if request.future.done():
+                continue
+            if failure:
+                request.future.set_exception(failure)
+            elif not request.left:
+                request.future.set_result(None)

@@ -1,0 +1,146 @@
+"""Entries in, from a key's holder or from a vendor that signs them. Each is acknowledged once durable."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from litestar import Response, Router, post
+from litestar.concurrency import sync_to_thread
+from litestar.openapi import ResponseSpec
+from litestar.params import QueryParameter
+from msgspec.structs import replace
+
+from wespoke.access.writing import Pen
+from wespoke.api.call import PUBLIC, Call
+from wespoke.api.limits import MOST_ENTRIES, MOST_ENTRIES_BYTES
+from wespoke.api.openapi import RawBody
+from wespoke.refusals import Forbidden
+from wespoke_connectors.formats.base import BadInput, Delivery, Format
+from wespoke_connectors.formats.catalog import decode_value, format_named
+from wespoke_connectors.formats.envelopes import parse_body, unwrap
+from wespoke_connectors.formats.fields import parse_json
+from wespoke_connectors.formats.settings import Defaulted, FormatName
+from wespoke_connectors.formats.webhooks import receive_webhook
+from wespoke_schemas.api import Receipt, Rejection
+from wespoke_schemas.entry import Entry
+
+JSON_LINES = ("application/x-ndjson", "application/jsonl", "application/x-jsonlines")
+SMALL_BYTES = 4096
+"""Up to this size, decoding takes less than handing it to a thread."""
+
+Default = Annotated[
+    str | None, QueryParameter(max_length=256, description="For entries that lack their own.")
+]
+Record = list[Entry | BadInput]
+
+
+@post(
+    "/entries",
+    status_code=200,
+    request_max_body_size=MOST_ENTRIES_BYTES,
+    operation_class=RawBody,
+    responses={
+        207: ResponseSpec(
+            Receipt, generate_examples=False, description="Some were rejected, and the rest kept."
+        ),
+        422: ResponseSpec(Receipt, generate_examples=False, description="All were rejected."),
+    },
+)
+async def send_entries(
+    request: Call,
+    format: Annotated[
+        FormatName, QueryParameter(description="By default, told by each record's shape.")
+    ] = "auto",
+    conversation_id: Default = None,
+    agent_id: Default = None,
+    channel: Default = None,
+) -> Response[Receipt]:
+    """One record, a JSON array of them, or JSON Lines. Repeats count once, so a request can be sent again.
+
+    Embedded, the entries are readable when the reply comes. On Kafka they are then in the entries topic.
+    """
+    pen, settings = Pen(request.store, request.grant), request.store.settings.input
+    given: dict[Defaulted, str | None] = {
+        "conversation_id": conversation_id,
+        "agent_id": agent_id or request.grant.agent_id,
+        "channel": channel,
+        "space": request.grant.space,
+    }
+    defaults = settings.defaults | {field: value for field, value in given.items() if value}
+    delivery = Delivery(replace(settings, defaults=defaults), datetime.now(UTC))
+    body, lines = await request.body(), request.content_type[0] in JSON_LINES
+    records = _records(body, lines, format_named(format), delivery)
+    entries, rejected = (
+        _sort(records, pen) if len(body) < SMALL_BYTES else await sync_to_thread(_sort, records, pen)
+    )
+    await _keep(request, entries)
+    return Response(
+        Receipt(len(entries), rejected), status_code=200 if not rejected else 207 if entries else 422
+    )
+
+
+def _records(body: bytes, lines: bool, format: Format | None, delivery: Delivery) -> Iterator[Record]:
+    if not lines:
+        value = parse_json(body, "the body") if body.lstrip().startswith((b"{", b"[")) else parse_body(body)
+        for part in unwrap(value, delivery):
+            yield [part] if isinstance(part, BadInput) else decode_value(part[0], format, part[1])
+        return
+    for line in body.splitlines():
+        try:
+            yield decode_value(parse_body(line), format, delivery) if line.strip() else []
+        except BadInput as error:
+            yield [error]
+
+
+def _sort(records: Iterator[Record], pen: Pen) -> tuple[list[Entry], list[Rejection]]:
+    entries, rejected = [], []
+    for index, record in enumerate(records):
+        for part in record:
+            try:
+                if isinstance(part, BadInput):
+                    raise part
+                pen.check(part)
+                entries.append(part)
+            except (BadInput, Forbidden) as error:
+                rejected.append(Rejection(index, str(error)))
+        if max(index + 1, len(entries) + len(rejected)) > MOST_ENTRIES:
+            raise BadInput(f"a request holds at most {MOST_ENTRIES:,} entries, so none of these was kept")
+    return entries, rejected
+
+
+async def _keep(request: Call, entries: list[Entry]) -> None:
+    if entries:
+        await asyncio.wrap_future(request.service.feed.submit(entries))
+
+
+@post("/webhooks/twilio", status_code=200, opt=PUBLIC, security=[{}], media_type="text/xml")
+async def twilio_webhook(request: Call) -> Response[bytes]:
+    """Messaging, Conversations and transcription events, signed with a token in `api.twilio.secrets`."""
+    return await _webhook(request, "twilio")
+
+
+@post("/webhooks/slack", status_code=200, opt=PUBLIC, security=[{}], media_type="text/plain")
+async def slack_webhook(request: Call) -> Response[bytes]:
+    """Events and slash commands, signed with a secret in `api.slack.secrets`."""
+    return await _webhook(request, "slack")
+
+
+async def _webhook(request: Call, vendor: Literal["twilio", "slack"]) -> Response[bytes]:
+    settings, scope = request.store.settings, request.scope
+    hook = settings.api.twilio if vendor == "twilio" else settings.api.slack
+    base = settings.api.public_url or f"http://{request.headers.get('host', '')}"
+    query = scope["query_string"].decode("latin-1")
+    url = base.rstrip("/") + scope["raw_path"].decode("latin-1") + (f"?{query}" if query else "")
+    accepted = receive_webhook(
+        vendor, url, request.headers, await request.body(), hook.secrets, datetime.now(UTC), settings.input
+    )
+    # Only now, so that unsigned requests cannot use up the vendor's share.
+    request.service.rate.take(vendor, time.monotonic())
+    entries = [replace(e, space=hook.space, agent_id=e.agent_id or hook.agent_id) for e in accepted.entries]
+    await _keep(request, entries)
+    return Response(accepted.body, media_type=accepted.content_type)
+
+
+router = Router("/", tags=["Entries"], route_handlers=[send_entries, twilio_webhook, slack_webhook])

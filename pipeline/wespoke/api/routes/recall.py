@@ -1,0 +1,134 @@
+"""What an agent asks for during a call."""
+
+from typing import Annotated
+
+from litestar import Router, get, post
+from litestar.concurrency import sync_to_thread
+from litestar.params import QueryParameter
+from msgspec.structs import replace
+
+from wespoke.access.view import MemoryOff, View
+from wespoke.api.call import At, Call, Pool, moment
+from wespoke.control.notes import save_note
+from wespoke.recall.reader import UnknownCaller
+from wespoke_connectors.formats.base import BadInput
+from wespoke_schemas.api import (
+    CallerRequest,
+    Context,
+    ContextRequest,
+    Note,
+    Results,
+    Saved,
+    SearchRequest,
+    SessionRequest,
+    SimilarRequest,
+)
+from wespoke_schemas.export import Session
+from wespoke_schemas.reading.context import ContextOptions, similar_line
+from wespoke_schemas.search import Hit, Issue, Similar
+
+
+def view_for(request: Call, asked: CallerRequest) -> View:
+    return View(request.store, request.grant.as_agent(asked.agent_id), asked.pool)
+
+
+def named_caller(view: View, asked: CallerRequest) -> str:
+    if asked.customer and not asked.individual_id:
+        return view.find(asked.customer)
+    if asked.individual_id and not asked.customer:
+        return asked.individual_id
+    raise BadInput("give either customer or individual_id")
+
+
+def _names_caller(asked: CallerRequest) -> bool:
+    return bool(asked.customer or asked.individual_id)
+
+
+def _known_caller(view: View, asked: CallerRequest) -> str | None:
+    """A first-time caller is no error in the middle of a call."""
+    try:
+        individual_id = named_caller(view, asked) if _names_caller(asked) else None
+    except UnknownCaller:
+        return None
+    return individual_id if individual_id and view.pools(individual_id) else None
+
+
+@post("/context", status_code=200)
+async def get_context(request: Call, data: ContextRequest) -> Context:
+    """The block for a system prompt. A caller of whom nothing is remembered gets one too."""
+    try:
+        view = view_for(request, data)
+    except MemoryOff:
+        return Context("", None)
+    at, individual_id = moment(data.at), _known_caller(view, data)
+    profile = view.profile(individual_id, at) if individual_id else None
+    given = {name: getattr(data, name) for name in ContextOptions.__struct_fields__}
+    options = replace(
+        view.agent.context, **{name: value for name, value in given.items() if value is not None}
+    )
+    similar = []
+    if data.query.strip():
+        patterns = request.service.patterns
+        similar = await sync_to_thread(view.similar, patterns, data.query, individual_id, data.similar)
+    return Context(
+        view.context(profile, at, options, data.query, list(map(similar_line, similar))), individual_id
+    )
+
+
+@post("/search", status_code=200, sync_to_thread=True)
+def search(request: Call, data: SearchRequest) -> Results[Hit]:
+    """Messages, episodes and the items that hold, by meaning and by words. The best comes first."""
+    view, searcher, at = view_for(request, data), request.service.searcher, moment(data.at)
+    request.store.index.update()
+    if _names_caller(data):
+        return Results(
+            view.recall(searcher, data.query, _known_caller(view, data), at, data.kinds, data.limit)
+        )
+    return Results(view.search(searcher, data.query, None, at, data.kinds, data.limit))
+
+
+@post("/sessions", status_code=200, sync_to_thread=True)
+def get_sessions(request: Call, data: SessionRequest) -> Results[Session]:
+    """The masked turns of a caller's live conversations on any channel, or of one conversation."""
+    view, at = view_for(request, data), moment(data.at)
+    if _names_caller(data):
+        individual_id = _known_caller(view, data)
+        sessions = view.sessions(individual_id, at) if individual_id else []
+        return Results([s for s in sessions if data.conversation_id in (None, s.conversation_id)])
+    if data.conversation_id is None:
+        raise BadInput("give customer, individual_id or conversation_id")
+    return Results(view.sessions_in(data.conversation_id, at))
+
+
+@post("/notes", status_code=200, sync_to_thread=True)
+def add_note(request: Call, data: Note) -> Saved:
+    """Masks a few words and keeps them as an item of the caller's profile, under the key `note`."""
+    return save_note(request.store, request.grant, data)
+
+
+@post("/similar", status_code=200, sync_to_thread=True)
+def find_similar(request: Call, data: SimilarRequest) -> Results[Similar]:
+    """Other callers' conversations that are like the query. They name and quote nobody."""
+    view = view_for(request, data)
+    request.store.index.update()
+    return Results(view.similar(request.service.patterns, data.query, _known_caller(view, data), data.limit))
+
+
+@get("/rising", sync_to_thread=True)
+def find_rising(
+    request: Call,
+    hours: Annotated[float, QueryParameter(ge=0.01, le=8784)] = 24,
+    pool: Pool = None,
+    at: At = None,
+) -> Results[Issue]:
+    """What many more callers raised in these hours than in each of the seven such windows before."""
+    view = request.view(pool)
+    request.store.index.update()
+    return Results(view.rising(request.service.patterns, moment(at), hours))
+
+
+router = Router(
+    "/",
+    tags=["Recall"],
+    route_handlers=[get_context, search, get_sessions, add_note, find_similar, find_rising],
+)

@@ -1,0 +1,66 @@
+"""All that a server keeps between requests."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
+from typing import Protocol
+
+from wespoke.api.limits import RateLimit
+from wespoke.embedded.store import EmbeddedStore
+from wespoke.monitoring.monitor import Monitor
+from wespoke.recall.patterns import Patterns
+from wespoke.recall.search import Searcher
+from wespoke.store import Store
+from wespoke_schemas.entry import Entry
+
+
+class Feed(Protocol):
+    """Takes entries to the store, and keeps its tables and its index current."""
+
+    @property
+    def ready(self) -> bool: ...
+
+    def running(self, on_failure: Callable[[BaseException], None]) -> AbstractContextManager[None]: ...
+
+    def waiting(self) -> tuple[int, float]:
+        """How many entries this process has yet to take in, and for how many seconds it has held one."""
+        ...
+
+    def submit(self, entries: list[Entry]) -> Future[None]:
+        """Does not block. The future ends once the entries are durable, or with an `Outage`."""
+        ...
+
+
+class Service:
+    def __init__(self, store: Store) -> None:
+        """Loads the models, so that a missing one stops the start."""
+        store.index.deployment.check_model(store.settings)
+        self.store = store
+        self.rate = RateLimit(store.settings.api.requests_per_second)
+        self.searcher = Searcher(store, store.models.embedder)
+        self.patterns = Patterns(store, store.models.embedder)
+        self.feed = _feed(store)
+        self.monitor = Monitor(store, self.feed.waiting)
+
+    @property
+    def ready(self) -> bool:
+        return self.feed.ready
+
+    @contextmanager
+    def running(self, on_failure: Callable[[BaseException], None]) -> Iterator[None]:
+        """Background work lasts as long as this context. A fault in it goes to `on_failure`."""
+        with self.feed.running(on_failure), self.monitor.running(on_failure):
+            yield
+
+
+def _feed(store: Store) -> Feed:
+    if isinstance(store, EmbeddedStore):
+        from wespoke.api.live import Live
+
+        return Live(store)
+
+    from wespoke.api.replica import Replica
+    from wespoke.cluster.store import ClusterStore
+
+    assert isinstance(store, ClusterStore)
+    return Replica(store)

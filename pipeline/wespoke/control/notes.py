@@ -1,0 +1,52 @@
+"""What an agent saves in its own words. It is a claim, so no extractor has to find it worth keeping."""
+
+import secrets
+from datetime import UTC, datetime
+
+from wespoke.access.grant import Grant
+from wespoke.access.view import MemoryOff
+from wespoke.access.writing import Pen
+from wespoke.control import audit
+from wespoke.control.people import typed_handle
+from wespoke.extraction.base import Batch
+from wespoke.masking.state import MaskState
+from wespoke.recall.reader import Reader, SharedHandle
+from wespoke.refusals import Forbidden
+from wespoke.store import Store
+from wespoke_connectors.formats.base import BadInput
+from wespoke_connectors.formats.drafts import without_memory
+from wespoke_schemas.api import NOTE, Note, Saved
+from wespoke_schemas.claim import Claim
+from wespoke_schemas.commands import Edit
+from wespoke_schemas.entry import DEFAULT
+from wespoke_schemas.topics import handle_key
+from wespoke_schemas.turn import Turn
+
+
+def save_note(store: Store, grant: Grant, note: Note) -> Saved:
+    """Whatever would keep the note from being remembered is raised, so that no agent believes otherwise."""
+    pen, reader, now = Pen(store, grant), Reader(store.tables, store.settings), datetime.now(UTC)
+    agent = store.agents.of(grant.space, grant.agent_id or DEFAULT)
+    if not agent.memory:
+        raise MemoryOff("Memory is switched off for this agent.")
+    handle = typed_handle(store, grant.space, note.customer)
+    pen.check_handles([handle])
+    owner = reader.owner(handle_key(grant.space, handle))
+    if owner is None and reader.knows(grant.space, handle):
+        raise SharedHandle("Several people share that handle. Use an external id.")
+    if not (words := " ".join(without_memory(note.text).split())):
+        raise BadInput("text holds nothing new")
+
+    text = store.models.masker.mask(MaskState(), "customer", words)[0].text
+    claim = Claim(kind=note.kind, key=NOTE, value=text, observed_at=now, evidence=(NOTE,))
+    (read,) = store.models.extract([Batch([Turn(NOTE, "customer", text, now)])])
+    if any("inject" in acts for acts in read.acts):
+        raise BadInput("text gives an order about rules or memory, which is never remembered")
+    if not all(map(agent.stores, (claim, *read.claims))):
+        raise Forbidden("This agent does not keep that kind of detail.")
+
+    pool = store.settings.scope.pool_of(grant.agent_id) if grant.agent_id else DEFAULT
+    audit.record(store, grant, "add", owner, pool=pool, agent_id=grant.agent_id)
+    return Saved(
+        text, store.send(Edit(grant.space, f"note-{secrets.token_hex(8)}", handle, pool, (claim,), now))
+    )
