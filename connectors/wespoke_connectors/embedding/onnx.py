@@ -24,8 +24,6 @@ def open_session(graph: Path) -> onnxruntime.InferenceSession:
     """Load an int8 graph that runs on its caller's thread. Threads may share the session."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    # Without this, int8 products overflow on x86 processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
 
 

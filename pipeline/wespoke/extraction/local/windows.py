@@ -19,7 +19,7 @@ MARKS = 4 * SHAPES
 
 _WINDOW_PIECES = 96
 _OVERLAP_PIECES = 16
-_CONTEXT_PIECES_A_TURN = 20
+_CONTEXT_PIECES_A_TURN = 18
 _SENTENCE_ENDS = frozenset(".!?\n")
 
 
@@ -55,8 +55,8 @@ def _shape(word: str) -> int:
 def _context_budget(by_caller: bool, pieces: int) -> int:
     """The shorter a turn, the more it leans on what came before. An agent's lines seldom do."""
     if by_caller:
-        return max(12, 40 - pieces)
-    return 16 if pieces <= 7 else 0
+        return max(8, 34 - pieces)
+    return 14 if pieces <= 7 else 0
 
 
 class Windower:
