@@ -1,5 +1,6 @@
 import os
 import uuid
+from functools import partial
 
 import pytest
 from hypothesis import settings
@@ -55,3 +56,9 @@ def embedded(tmp_path):
     yield make
     for store in made:
         store.close()
+
+
+@pytest.fixture
+def scripted(embedded):
+    """Like `embedded`, but turns spell out their claims: see `ScriptedExtractor`."""
+    return partial(embedded, scripted=True)

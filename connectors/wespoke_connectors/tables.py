@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,9 @@ Row = tuple[str, bytes | None]
 
 LOCK_WAIT_SECONDS = 600
 PAGE_ROWS = 1000
+SMALL_BYTES = 16 << 20
+SCRUB_SECONDS_A_BYTE = 3600 / (1 << 30)
+"""An hour for each GiB."""
 _AFTER_EVERY_CHARACTER = "\U0010ffff"
 
 
@@ -49,7 +53,7 @@ class Tables:
             )
             self._connections.append(db)
             db.execute(f"PRAGMA synchronous = {self._synchronous}")
-            # Deleted rows are overwritten, so that an erasure leaves nothing in free pages.
+            # Overwrites nearly all of a deleted row at once. `scrub` does the rest.
             db.execute("PRAGMA secure_delete = ON")
             self._local.db = db
         return db
@@ -101,7 +105,8 @@ class Tables:
         put = f"INSERT INTO {topic} VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value"
         for key, value in rows:
             if value is None:
-                execute(f"DELETE FROM {topic} WHERE key = ?", (key,))
+                if execute(f"DELETE FROM {topic} WHERE key = ?", (key,)).rowcount:
+                    execute("INSERT OR IGNORE INTO notes VALUES ('deleted', 'yes')")
             else:
                 execute(put, (key, value))
             if topic is Topic.MEMORIES:
@@ -134,8 +139,26 @@ class Tables:
         self._db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, value))
 
     def scrub(self) -> None:
-        """Empties the write-ahead log, which still holds the former values of deleted rows."""
-        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Rewrites the file, so that no byte of a deleted row is left. It takes time in proportion to size.
+
+        Secure deletion is not enough: moving rows between pages leaves copies, and so does the log.
+        """
+        with self.transaction():
+            self._db.execute("DELETE FROM notes WHERE key = 'deleted'")
+            self.set_note("scrubbed", str(time.time()).encode())
+        try:
+            self._db.execute("VACUUM")
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        except BaseException:
+            self.set_note("deleted", b"yes")
+            raise
+
+    def scrub_if_due(self) -> None:
+        """Scrubs after a deletion: a small file at once, and a large one seldom enough to cost little."""
+        if self.note("deleted"):
+            wait = (self.path.stat().st_size - SMALL_BYTES) * SCRUB_SECONDS_A_BYTE
+            if time.time() >= float(self.note("scrubbed") or 0) + wait:
+                self.scrub()
 
     def close(self) -> None:
         while self._connections:

@@ -24,10 +24,10 @@ def free_port():
 
 
 class Broker:
-    def __init__(self, folder, properties="", port=None):
+    def __init__(self, folder, properties="", port=None, eager=True):
         self.folder, self.port = Path(folder), port or free_port()
         self.address = f"127.0.0.1:{self.port}"
-        self._properties = EAGER + properties
+        self._properties = (EAGER if eager else "") + properties
 
     def _script(self, verb):
         settings = {

@@ -1,12 +1,14 @@
 """The embedded store in the test's own process, for tests that take many steps."""
 
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
+from pathlib import Path
 
 import msgspec
 
 from tests.support.product import READ_AT
+from tests.support.scripted import ScriptedExtractor
 from wespoke.access.grant import Grant
 from wespoke.access.view import View
 from wespoke.embedded.store import EmbeddedStore
@@ -25,6 +27,13 @@ def default_models():
     return Models(Settings())
 
 
+@cache
+def scripted_models():
+    models, real = Models(Settings()), default_models()
+    models.masker, models.embedder, models.extractor = real.masker, real.embedder, ScriptedExtractor()
+    return models
+
+
 def decode(entries):
     decoder = RecordDecoder(Settings().input)
     return [
@@ -35,10 +44,10 @@ def decode(entries):
 class InProcess:
     """`overrides` are tables of settings: `memory={"message_days": 0}`."""
 
-    def __init__(self, folder, **overrides):
+    def __init__(self, folder, scripted=False, **overrides):
         self.settings = load_settings(environment={}, data=str(folder), **overrides)
         self.store = EmbeddedStore(self.settings, create=True)
-        self.store.models = default_models()
+        self.store.models = scripted_models() if scripted else default_models()
         self.tables, self.driver = self.store.tables, self.store.driver
         self.reader = Reader(self.tables, self.settings)
 
@@ -63,6 +72,17 @@ class InProcess:
 
     def conversations(self, who):
         return sorted(interaction.conversation_id for interaction in self.profile(who).recent_interactions)
+
+    def values(self, who, **scope):
+        return sorted(item.value for item in self.profile(who, **scope).items())
+
+    def later(self, **interval):
+        """Steps the pipeline as if that much time had passed."""
+        self.driver.step([], now=datetime.now(UTC) + timedelta(**interval))
+
+    def disk(self):
+        """Every byte in the data folder."""
+        return b"".join(file.read_bytes() for file in Path(self.settings.data).rglob("*") if file.is_file())
 
     def messages(self):
         memories = (msgspec.json.decode(value, type=Memory) for _, value in self.tables.scan(Topic.MEMORIES))

@@ -5,10 +5,13 @@ import os
 import subprocess
 import sys
 import time
+from functools import cached_property
 from pathlib import Path
 
 from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient
 
+from wespoke.cluster.lag import lags
 from wespoke.settings import load_settings
 from wespoke_connectors.kafka.cluster import Cluster
 from wespoke_connectors.kafka.mirror import poll, position_after, reading
@@ -100,15 +103,26 @@ class WespokeOnKafka(Wespoke):
         super().__init__(folder, KAFKA=broker.address, BROKER_NAMESPACE=namespace, **defaults | variables)
         self.broker = broker
 
-    @property
+    @cached_property
     def cluster(self):
         return Cluster(self.broker.address, self.settings.broker)
+
+    @cached_property
+    def admin(self):
+        return AdminClient(self.cluster.config())
 
     def topic(self, name):
         return self.cluster.name(name)
 
     def drain(self, **variables):
         return self.run("worker", "--drain", **variables)
+
+    def lags(self):
+        return lags(self.cluster, self.settings)
+
+    def caught_up(self):
+        """Waits for the running workers to finish all that has been produced."""
+        eventually(lambda: not any(lag.records for lag in self.lags()), seconds=180)
 
     def producer(self, **config):
         """Somebody else's producer, with librdkafka's defaults. The topics exist when it is returned."""
@@ -132,3 +146,11 @@ class WespokeOnKafka(Wespoke):
     def latest(self, name):
         """A compacted topic of JSON, as compaction will leave it."""
         return {key.decode(): json.loads(value) for key, value in dict(self.records(name)).items() if value}
+
+
+def same_as_embedded(product, embedded, entries):
+    """Asserts that a deployment, read from an empty folder, holds what an undisturbed embedded run does."""
+    exports = product.export("--messages", DATA=product.folder / "empty")
+    assert exports == json.loads(json.dumps(embedded().ingest(entries).export()))
+    assert any(export["items"] for export in exports)
+    return exports

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from confluent_kafka import (
@@ -46,6 +45,7 @@ class Cluster:
     def __init__(self, servers: str, settings: BrokerSettings) -> None:
         self.servers, self.settings = servers, settings
         self._last_error = ""
+        self._admin: AdminClient | None = None
 
     def name(self, suffix: str) -> str:
         """The full name of a topic, a consumer group or a transactional id."""
@@ -90,21 +90,27 @@ class Cluster:
         try:
             yield
         except KafkaException as failure:
-            if "_admin" in self.__dict__:
-                self._admin.poll(0)
             cause, self._last_error = self._last_error, ""
             detail = f" ({cause})" if cause else ""
             raise Outage(f"Kafka at {self.servers}: {failure.args[0].str()}{detail}") from None
 
-    @cached_property
-    def _admin(self) -> AdminClient:
-        return AdminClient(self.config())
+    @contextmanager
+    def admin(self) -> Iterator[AdminClient]:
+        """A client that has failed is not used again: after a broker's restart it may never recover."""
+        with self.reaching():
+            admin = self._admin = AdminClient(self.config()) if self._admin is None else self._admin
+            try:
+                yield admin
+            except KafkaException:
+                self._admin = None
+                admin.poll(0)
+                raise
 
     def describe(self, names: Iterable[str]) -> dict[str, TopicInfo]:
         """Those of the topics that exist."""
         found = {}
-        with self.reaching():
-            asked = self._admin.describe_topics(TopicCollection(list(names)), request_timeout=TIMEOUT_SECONDS)
+        with self.admin() as admin:
+            asked = admin.describe_topics(TopicCollection(list(names)), request_timeout=TIMEOUT_SECONDS)
             for name, answer in asked.items():
                 if not _failed_with(answer, KafkaError.UNKNOWN_TOPIC_OR_PART):
                     found[name] = TopicInfo(str(answer.result().topic_id), len(answer.result().partitions))
@@ -127,8 +133,8 @@ class Cluster:
         return partitions
 
     def _create(self, topics: dict[str, Topic], partitions: int) -> None:
-        with self.reaching():
-            brokers = len(self._admin.list_topics(timeout=TIMEOUT_SECONDS).brokers)
+        with self.admin() as admin:
+            brokers = len(admin.list_topics(timeout=TIMEOUT_SECONDS).brokers)
             replicas = self.settings.replication or min(brokers, 3)
             new = [
                 NewTopic(
@@ -139,7 +145,7 @@ class Cluster:
                 )
                 for name, topic in topics.items()
             ]
-            for answer in self._admin.create_topics(new, request_timeout=4 * TIMEOUT_SECONDS).values():
+            for answer in admin.create_topics(new, request_timeout=4 * TIMEOUT_SECONDS).values():
                 if not _failed_with(answer, KafkaError.TOPIC_ALREADY_EXISTS):
                     answer.result()
         # The controller answers before every broker has heard.
@@ -183,14 +189,17 @@ class Cluster:
     ) -> dict[Partition, int]:
         wanted = {TopicPartition(*partition): spec for partition in partitions}
         deadline = time.monotonic() + TIMEOUT_SECONDS
-        with self.reaching():
-            while True:
-                answers = self._admin.list_offsets(
-                    wanted, isolation_level=level, request_timeout=TIMEOUT_SECONDS
-                )
-                # A new topic, or one on a restarted broker, has no leader for a moment.
-                if time.monotonic() > deadline or not any(a.exception() for a in answers.values()):
+        while True:
+            try:
+                with self.admin() as admin:
+                    answers = admin.list_offsets(
+                        wanted, isolation_level=level, request_timeout=TIMEOUT_SECONDS
+                    )
                     return {Partition(p.topic, p.partition): a.result().offset for p, a in answers.items()}
+            except Outage:
+                # A new topic, or one on a restarted broker, has no leader for a moment.
+                if time.monotonic() > deadline:
+                    raise
                 time.sleep(0.1)
 
     def committed(
@@ -200,8 +209,8 @@ class Cluster:
         request = ConsumerGroupTopicPartitions(
             group, [TopicPartition(*partition) for partition in partitions]
         )
-        with self.reaching():
-            answers = self._admin.list_consumer_group_offsets(
+        with self.admin() as admin:
+            answers = admin.list_consumer_group_offsets(
                 [request], require_stable=settled, request_timeout=TIMEOUT_SECONDS
             )
             found = answers[group].result().topic_partitions
@@ -210,10 +219,10 @@ class Cluster:
                     raise KafkaException(position.error)
         return {Partition(p.topic, p.partition): p.offset for p in found if p.offset >= 0}
 
-    def has_members(self, group: str) -> bool:
-        with self.reaching():
-            answer = self._admin.describe_consumer_groups([group], request_timeout=TIMEOUT_SECONDS)[group]
-            return not _failed_with(answer, KafkaError.GROUP_ID_NOT_FOUND) and bool(answer.result().members)
+    def members(self, group: str) -> int:
+        with self.admin() as admin:
+            answer = admin.describe_consumer_groups([group], request_timeout=TIMEOUT_SECONDS)[group]
+            return 0 if _failed_with(answer, KafkaError.GROUP_ID_NOT_FOUND) else len(answer.result().members)
 
 
 def _failed_with(answer: Any, code: int) -> bool:

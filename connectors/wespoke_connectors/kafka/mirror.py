@@ -15,6 +15,7 @@ from wespoke_connectors.tables import Row, StoreRefused, Tables
 from wespoke_schemas.topics import Topic
 
 RECORDS_A_POLL = 10_000
+SCRUB_CHECK_SECONDS = 5
 
 
 class _Progress(Struct):
@@ -26,7 +27,9 @@ class _Progress(Struct):
 
 
 @contextmanager
-def reading(cluster: Cluster, starts: dict[Partition, int]) -> Iterator[Consumer]:
+def reading(
+    cluster: Cluster, starts: dict[Partition, int], tuning: dict[str, int] | None = None
+) -> Iterator[Consumer]:
     """A consumer of committed records, outside any group, that reports each partition's end."""
     config = {
         "group.id": cluster.name("reader"),
@@ -37,6 +40,7 @@ def reading(cluster: Cluster, starts: dict[Partition, int]) -> Iterator[Consumer
         "fetch.wait.max.ms": 50,
         "fetch.queue.backoff.ms": 10,
         "queued.max.messages.kbytes": 16 * 1024,
+        **(tuning or {}),
     }
     with cluster.reaching():
         consumer = Consumer(cluster.config(config))
@@ -94,11 +98,16 @@ class Mirror:
         with self._tables.transaction():
             for topic in topics:
                 self._advance(topic, {}, current_at=began)
+        self._tables.scrub_if_due()
 
     def follow(self, topics: Iterable[Topic], stop: Event, changed: Callable[[set[Topic]], None]) -> None:
         """Keeps the tables current until `stop`, and names the topics after each change to them."""
         with reading(self._cluster, self._starts(list(topics))) as consumer:
+            scrub_at = 0.0
             while not stop.is_set():
+                if time.monotonic() > scrub_at:
+                    self._tables.scrub_if_due()
+                    scrub_at = time.monotonic() + SCRUB_CHECK_SECONDS
                 if messages := poll(consumer, 0.2):
                     changed({self._topics[partition.topic] for partition in self._apply(messages)})
 
@@ -144,8 +153,6 @@ class Mirror:
                 topic = self._topics[partition.topic]
                 had = self._advance(topic, {partition.partition: end}).get(partition.partition, 0)
                 self._tables.write(topic, dict(row for after, row in rows[partition] if after > had).items())
-        if any(value is None for found in rows.values() for _, (_, value) in found):
-            self._tables.scrub()
         return reached
 
     def _progress(self, topic: Topic) -> _Progress | None:

@@ -1,6 +1,7 @@
 """Options and error handling that the commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import wraps
 from pathlib import Path
@@ -18,8 +19,19 @@ from wespoke_schemas.entry import DEFAULT
 EXPECTED_ERRORS = (BadInput, BadSettings, Outage, StoreRefused, NotFound)
 
 
+@contextmanager
+def expected_errors() -> Iterator[None]:
+    """Shows them as one line, with exit status 1."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (*EXPECTED_ERRORS, OSError) as error:
+        raise click.ClickException(str(error)) from None
+
+
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives the command its `Settings` as the first argument, and shows expected errors as one line."""
+    """Gives the command its `Settings` as the first argument."""
 
     @click.option(
         "--data", metavar="DIR", help="The embedded store, or local state. [default: ./wespoke-data]"
@@ -28,12 +40,8 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--config", type=Path, metavar="FILE", help="The settings file. [default: ./wespoke.toml]")
     @wraps(command)
     def run(data: str | None, kafka: str | None, config: Path | None, **options: Any) -> None:
-        try:
+        with expected_errors():
             command(load_settings(config, data=data, kafka=kafka), **options)
-        except BrokenPipeError:
-            raise
-        except (*EXPECTED_ERRORS, OSError) as error:
-            raise click.ClickException(str(error)) from None
 
     return run
 

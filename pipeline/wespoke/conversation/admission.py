@@ -8,9 +8,12 @@ from msgspec.structs import replace
 from wespoke.control.agents import Agents
 from wespoke.conversation.episodes import EpisodeState
 from wespoke.conversation.legs import Conversation, Leg
+from wespoke.conversation.routes import route_of
 from wespoke.conversation.timers import DropAnonymous, set_timer
 from wespoke.deployment import Keyring
+from wespoke.masking.masker import MaskingError
 from wespoke.models import Models
+from wespoke.monitoring.metrics import Metric
 from wespoke.settings import Settings
 from wespoke.stage import Step
 from wespoke_schemas.commands import OPERATOR, Edit, Seen
@@ -25,6 +28,16 @@ Sightings = list[tuple[int, float]]
 
 def conversation_key(keyring: Keyring, space: str, conversation_id: str) -> str:
     return keyring.hash("conversation", space, conversation_id)
+
+
+def sighting_key(keyring: Keyring, key: str, entry: Entry) -> str:
+    """The row of an entry's sightings, named for what a repeat of the entry has in common with it."""
+    if entry.entry_id:
+        return f"{key}/seen/{keyring.hash(entry.type, entry.entry_id)}"
+    # A chat history is resent with new times, but with the same numbers.
+    place = str(entry.timestamp.timestamp()) if entry.seq is None else f"#{entry.seq}"
+    handles = entry.customer.handles() if entry.customer and entry.type != "message" else []
+    return f"{key}/seen/{keyring.hash(entry.type, place, entry.role or '', entry.text, *handles)}"
 
 
 @dataclass(slots=True)
@@ -68,14 +81,22 @@ class Admission:
     models: Models
     agents: Agents
     step: Step
+    refused: list[tuple[Entry, str]] = field(default_factory=list)
+    """Entries that could not be masked, and why. They leave no trace, so they can be given again."""
 
     def admit(self, batch: list[Entry]) -> list[OpenEpisode]:
         """The episodes that a batch adds to, with their new turns. Raw text goes no further."""
         key = conversation_key(self.keyring, batch[0].space, batch[0].conversation_id)
-        conversation = self.step.get(key, Conversation) or Conversation()
+        conversation = self.step.get(key, Conversation) or Conversation(
+            route=route_of(self.keyring, key, batch[0].conversation_id)
+        )
         episodes: dict[str, OpenEpisode] = {}
+        self.step.tally.observe(Metric.BATCH_ENTRIES, len(batch))
         for entry in batch:
-            self._admit(key, conversation, entry, episodes)
+            try:
+                self._admit(key, conversation, entry, episodes)
+            except MaskingError as error:
+                self.refused.append((entry, str(error)))
         self.step.put(key, conversation)
         return list(episodes.values())
 
@@ -87,7 +108,7 @@ class Admission:
         leg = Leg(edit.at, edit.at, agents=[OPERATOR + edit.pool])
         if edit.handle:
             self._link(edit.space, edit.conversation_id, 0, leg, self._hashed(edit.space, [edit.handle]))
-        self.step.put(key, Conversation(legs=[leg]))
+        self.step.put(key, Conversation(legs=[leg], route=route_of(self.keyring, key, edit.conversation_id)))
         return EpisodeState(
             f"{key}.0.0", edit.space, _begun(edit.conversation_id, OPERATOR + edit.pool, edit.at)
         )
@@ -96,16 +117,21 @@ class Admission:
         self, key: str, conversation: Conversation, entry: Entry, episodes: dict[str, OpenEpisode]
     ) -> None:
         idle, at = timedelta(minutes=self.settings.cadence.idle_minutes), entry.timestamp
+        count = self.step.tally.count
         handles = self._hashed(entry.space, entry.customer.handles() if entry.customer else [])
         number = conversation.leg_of(entry, list(handles), idle)
         if number is not None and conversation.legs[number].erased:
             conversation.legs[number].latest = max(conversation.legs[number].latest, at)
             conversation.transcript.skip(entry)
+            count(Metric.ENTRIES_TOTAL, "erased")
             return
-        if self._is_repeat(
-            key, entry, len(conversation.legs) if number is None else number, conversation.current
-        ):
+        row = sighting_key(self.keyring, key, entry)
+        sightings = self.step.get(row, Sightings) or []
+        if _is_repeat(entry, sightings, number, conversation.current):
+            count(Metric.ENTRIES_TOTAL, "repeat")
             return
+        # An entry that is not remembered is still masked, because it may ask for the next one's secret.
+        taken = conversation.transcript.take(entry, self.models.masker)
         if number is None:
             number = self._start_leg(key, conversation, entry)
         elif entry.type != "message" and at > conversation.legs[number].latest + idle:
@@ -115,14 +141,17 @@ class Admission:
         leg.started_at, leg.latest = min(leg.started_at, at), max(leg.latest, at)
         if entry.type == "end":
             leg.ended_at = at
+        self.step.put(row, [*sightings, (number, entry.timestamp.timestamp())])
 
-        # An entry that is not remembered is still masked, because it may ask for the next one's secret.
-        taken = conversation.transcript.take(entry, self.models.masker)
         name = f"{key}.{number}.{leg.episode_for(entry.agent_id)}"
         agent_id = leg.agents[leg.agent] or DEFAULT
         agent = self.agents.of(entry.space, agent_id)
         if not agent.memory or entry.source in agent.never_write:
+            count(Metric.ENTRIES_TOTAL, "switched_off")
             return
+        count(Metric.ENTRIES_TOTAL, "taken")
+        for span in taken[1].spans if taken else ():
+            count(Metric.MASKS_TOTAL, span.type)
         if handles and (leg.left or not handles.keys() <= set(leg.handles)):
             self._link(entry.space, entry.conversation_id, number, leg, handles)
         if entry.type == "identify" or (taken and entry.role == "system"):
@@ -146,26 +175,6 @@ class Admission:
         leg.handles, leg.left = sorted({*leg.handles, *handles}), False
         self.step.send(Seen(space, conversation_id, number, leg.started_at, tuple(handles.values())))
 
-    def _is_repeat(self, key: str, entry: Entry, leg: int, current: int) -> bool:
-        """Remembers the entry if it is not. An anonymous entry's leg is a guess, so more counts for it."""
-        at, numbered = entry.timestamp.timestamp(), entry.entry_id is None and entry.seq is not None
-        if entry.entry_id:
-            mark = self.keyring.hash(entry.type, entry.entry_id)
-        else:
-            # A chat history is resent with new times, but with the same numbers.
-            place = f"#{entry.seq}" if numbered else str(at)
-            handles = entry.customer.handles() if entry.customer and entry.type != "message" else []
-            mark = self.keyring.hash(entry.type, place, entry.role or "", entry.text, *handles)
-        row = f"{key}/seen/{mark}"
-        sightings = self.step.get(row, Sightings) or []
-        if sightings and entry.entry_id and entry.source and entry.customer is None:
-            return True  # A vendor never uses an id twice, but may resend it with the time of receipt.
-        for where, when in sightings:
-            if where == leg or (entry.customer is None and (when == at or (numbered and where == current))):
-                return True
-        self.step.put(row, [*sightings, (leg, at)])
-        return False
-
     def _start_leg(self, key: str, conversation: Conversation, entry: Entry) -> int:
         conversation.legs.append(Leg(entry.timestamp, entry.timestamp))
         number = len(conversation.legs) - 1
@@ -177,4 +186,18 @@ class Admission:
 def _begun(conversation_id: str, agent_id: str, at: datetime) -> Episode:
     return Episode(
         conversation_id=conversation_id, agent_id=agent_id, channel=None, started_at=at, ended_at=at
+    )
+
+
+def _is_repeat(entry: Entry, sightings: Sightings, leg: int | None, current: int) -> bool:
+    """An anonymous entry's leg is a guess, so more than the leg counts for it."""
+    if any(where == leg for where, _ in sightings):
+        return True
+    if entry.customer or not sightings:
+        return False
+    if entry.entry_id and entry.source:
+        return True  # A vendor never uses an id twice, but may resend it with the time of receipt.
+    resent = entry.entry_id is None and entry.seq is not None
+    return any(
+        when == entry.timestamp.timestamp() or (resent and where == current) for where, when in sightings
     )

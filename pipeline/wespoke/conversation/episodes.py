@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from wespoke.conversation.vectors import pack
 from wespoke.memory.mentions import mentions
+from wespoke.monitoring.metrics import Metric
 from wespoke.stage import Step
 from wespoke_connectors.embedding.base import Vectors
 from wespoke_schemas.claim import Claim
@@ -47,13 +48,15 @@ class EpisodeState(Struct, omit_defaults=True):
     gist_weight: float = 0.0
     arrived_at: datetime | None = None
     """When its latest entry arrived, if it has a retention period."""
+    redacted: bool = False
+    """An operator deleted something from it, so a replay must not read its turns again."""
     handed_over: int = 0
     """How many turns have gone to the LLM stage."""
     extracted: int = 0
     """One past the number of the latest turn whose result has come back from it."""
 
     def add_turns(self, turns: Sequence[Turn], vectors: Vectors, step: Step, *, keep: bool) -> None:
-        weights = np.array([_weight(turn) for turn in turns], dtype=np.float32)
+        weights = np.array([turn_weight(turn.role, turn.text) for turn in turns], dtype=np.float32)
         total = weights @ vectors
         if self.gist:
             total += np.frombuffer(self.gist, dtype=np.float16).astype(np.float32) * self.gist_weight
@@ -87,6 +90,7 @@ class EpisodeState(Struct, omit_defaults=True):
             self.gist = vectors[0].astype(np.float16).tobytes()
         for (number, claim), vector in zip(numbered.items(), pack(vectors), strict=True):
             step.put(claim_key(self.key, number), claim)
+            step.tally.count(Metric.CLAIMS_TOTAL, claim.kind)
             self.has_resources |= claim.kind == "resource"
             if not claim.ends:
                 memory = Memory(
@@ -128,6 +132,7 @@ class EpisodeState(Struct, omit_defaults=True):
             self.extractor = Raw(b"null")
 
     def redact(self, redaction: Redact, step: Step) -> None:
+        self.redacted = True
         self.unsay(redaction.value)
         self._store(step)
         for number in redaction.messages:
@@ -148,6 +153,8 @@ class EpisodeState(Struct, omit_defaults=True):
         self._store(step)
         if owner:
             self._observe(owner, {n: c for n, c in self.stored_claims(step) if c.kind != "resource"}, step)
+        else:
+            step.publish(Topic.MEMORIES, episode_key(self.key), None)
 
     def delete(self, step: Step) -> None:
         for holder in self._holders():
@@ -166,9 +173,8 @@ class EpisodeState(Struct, omit_defaults=True):
     def _store(self, step: Step) -> None:
         step.put(episode_key(self.key), self)
         # Nothing can be searched until somebody may read it.
-        memory = self._memory() if self.owner and self.gist else None
-        if memory or self.gist:
-            step.publish(Topic.MEMORIES, episode_key(self.key), memory)
+        if self.owner and self.gist:
+            step.publish(Topic.MEMORIES, episode_key(self.key), self._memory())
 
     def _memory(self) -> Memory:
         gist = np.frombuffer(self.gist, dtype=np.float16).astype(np.float32)
@@ -192,9 +198,9 @@ class EpisodeState(Struct, omit_defaults=True):
             step.send(Observation(self.space, individual_id, self.key, episode, some))
 
 
-def _weight(turn: Turn) -> float:
+def turn_weight(role: str, text: str) -> float:
     """Long turns say more than short ones, and the caller's more than the agent's script."""
-    return min(len(turn.text), FULL_WEIGHT_CHARACTERS) * (1.0 if turn.role == "customer" else 0.25)
+    return min(len(text), FULL_WEIGHT_CHARACTERS) * (1.0 if role == "customer" else 0.25)
 
 
 def _without_story(episode: Episode) -> Episode:

@@ -39,6 +39,7 @@ class Conversation(Struct, omit_defaults=True):
     transcript: Transcript = field(default_factory=Transcript)
     legs: list[Leg] = field(default_factory=list)
     current: int = 0
+    route: int = 0
 
     def leg_of(self, entry: Entry, handles: list[str], idle: timedelta) -> int | None:
         """The number of the leg that an entry belongs to, or None if it starts a new one."""

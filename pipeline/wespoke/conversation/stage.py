@@ -41,10 +41,17 @@ class ConversationStage:
         conversation = step.get(conversation_key(self._keyring, space, conversation_id), Conversation)
         return conversation.transcript.next_seq if conversation else 0
 
-    def take_in(self, batches: list[list[Entry]], step: Step) -> None:
-        """Masks, extracts and embeds. A batch is one conversation's entries, in order; one batch for each."""
+    def take_in(self, batches: list[list[Entry]], step: Step) -> list[tuple[Entry, str]]:
+        """Masks, extracts and embeds. A batch is one conversation's entries, in order; one batch for each.
+
+        Returns the entries that could not be masked, each with the cause.
+        """
         admission = self._admission(step)
-        episodes = [episode for batch in batches for episode in admission.admit(batch)]
+        self.learn([episode for batch in batches for episode in admission.admit(batch)], step)
+        return admission.refused
+
+    def learn(self, episodes: list[OpenEpisode], step: Step) -> None:
+        """Extracts from turns that are already masked, and records them."""
         additions = [
             Addition(
                 episode.state, [t for run in episode.runs for t in run.turns if t.role != "tool"], claims

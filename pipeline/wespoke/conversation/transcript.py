@@ -38,7 +38,7 @@ class Transcript(Struct, omit_defaults=True):
             self.next_seq = max(self.next_seq, entry.seq + 1)
 
     def take(self, entry: Entry, masker: "Masker") -> tuple[Turn, "Masked"] | None:
-        """Moves past an entry. A message comes back as a masked turn."""
+        """Moves past an entry, unless masking fails. A message comes back as a masked turn."""
         seq = entry.seq
         if self.restarts(entry):
             self.next_seq, self.gaps = 0, {}
@@ -46,19 +46,22 @@ class Transcript(Struct, omit_defaults=True):
             late, gap = self.latest is not None and entry.timestamp < self.latest, False
         else:
             late, gap = seq < self.next_seq, follows_gap(seq, self.next_seq)
-            if gap:
-                self.gaps = dict([*self.gaps.items(), (self.next_seq, self.mask)][-REMEMBERED_GAPS:])
-        self.skip(entry)
+        if gap:
+            self.gaps = dict([*self.gaps.items(), (self.next_seq, self.mask)][-REMEMBERED_GAPS:])
         if entry.type != "message" or entry.role is None:
+            self.skip(entry)
             return None
 
-        context = self.gaps.pop(seq, self.mask) if late and seq is not None else self.mask
-        masked, after = masker.mask(context, entry.role, entry.text, after_gap=late or gap)
+        awaited = self.gaps.get(seq) if late and seq is not None else None
+        unsure = gap or (late and awaited is None)
+        masked, after = masker.mask(awaited or self.mask, entry.role, entry.text, after_gap=unsure)
+        speaker = masker.mask(MaskState(), entry.role, entry.speaker)[0].text if entry.speaker else None
+        self.skip(entry)
         if not late:
             self.mask, self.latest = after, entry.timestamp
-        elif seq is not None and len(self.gaps) < REMEMBERED_GAPS:
+        elif awaited is not None and seq is not None:
+            del self.gaps[seq]
             self.gaps.setdefault(seq + 1, after)
-        speaker = masker.mask(MaskState(), entry.role, entry.speaker)[0].text if entry.speaker else None
         entry_id = entry.entry_id or _derived_id(entry, masked.text)
         return Turn(entry_id, entry.role, masked.text, entry.timestamp, speaker, late or gap), masked
 

@@ -1,17 +1,19 @@
 """Runs the stages one after another, inside one SQLite transaction a step."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from functools import partial
 
 from wespoke.conversation.files import file_batches
 from wespoke.conversation.stage import ConversationStage
 from wespoke.extraction.llm.stage import LlmStage
 from wespoke.identity.stage import IdentityStage
 from wespoke.memory.stage import MemoryStage
+from wespoke.monitoring.totals import TOTALS
+from wespoke.replay.standing import require_live
 from wespoke.stage import Output, Stage, Step, addressed
 from wespoke.store import Store
+from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.commands import Command
 from wespoke_schemas.entry import Entry
@@ -37,11 +39,13 @@ class Driver:
 
     def ingest(self, entries: Iterable[Entry]) -> None:
         """Takes entries to their end. If it is cut short, the same entries can simply be given again."""
-        reading = Step(self._tables, self._conversation.state, datetime.now(UTC))
-        expected = partial(self._conversation.expected_seq, reading)
-        for batches in file_batches(entries, expected, self._settings.cadence):
+        for batches in file_batches(entries, self.expected_seq, self._settings.cadence):
             self.step([[arrival.entry for arrival in batch] for batch in batches])
         self.finish()
+
+    def expected_seq(self, space: str, conversation_id: str) -> int:
+        reading = Step(self._tables, self._conversation.state, datetime.now(UTC))
+        return self._conversation.expected_seq(reading, space, conversation_id)
 
     def finish(self) -> None:
         """Waits for the LLM's results. In an outage its turns stay in the store, for the next run to take."""
@@ -58,24 +62,48 @@ class Driver:
         finally:
             self.llm.hurried = False
 
-    def step(self, batches: list[list[Entry]], commands: Iterable[Command] = (), now: datetime | None = None) -> None:
+    def step(
+        self,
+        batches: list[list[Entry]],
+        commands: Sequence[Command] = (),
+        now: datetime | None = None,
+        arrived: dict[str, float] | None = None,
+    ) -> None:
         """Takes batches and commands through every stage until none has work left: all of it, or none."""
-        now = now or datetime.now(UTC)
-        inboxes: dict[Topic, list[bytes]] = defaultdict(list)
-        with self._tables.transaction():
+
+        def take_in(step: Step) -> None:
+            if batches or commands:
+                require_live(self._tables)
             if batches:
                 # Another process may have reindexed the store since this one opened it.
                 self._store.index.deployment.check_model(self._settings)
-            step = Step(self._tables, self._conversation.state, now)
+            step.arrived = arrived or {}
             self._conversation.apply([], step)
-            self._conversation.take_in(batches, step)
-            self._deliver([*step.outputs, *map(addressed, commands)], inboxes)
+            for _, cause in self._conversation.take_in(batches, step):
+                raise BadInput(f"An entry could not be taken in: {cause}.")
+            step.outputs += map(addressed, commands)
+
+        self.run(take_in, now)
+
+    def run(self, begin: Callable[[Step], None], now: datetime | None = None) -> None:
+        """One transaction: a step on the conversation stage's state, and then all that its outputs cause."""
+        now = now or datetime.now(UTC)
+        inboxes: dict[Topic, list[bytes]] = defaultdict(list)
+        with self._tables.transaction():
+            begin(step := Step(self._tables, self._conversation.state, now))
+            tallies = [step.tally]
+            self._deliver(step.outputs, inboxes)
             # The LLM stage has work without commands too: batches fall due, and calls finish.
             inboxes.setdefault(self.llm.inbox, [])
             while stage := next((stage for stage in self._stages if stage.inbox in inboxes), None):
                 step = Step(self._tables, stage.state, now)
-                stage.apply([stage.decoder.decode(value) for value in inboxes.pop(stage.inbox)], step)
+                taken = [stage.decoder.decode(value) for value in inboxes.pop(stage.inbox)]
+                step.trace(taken)
+                stage.apply(taken, step)
                 self._deliver(step.outputs, inboxes)
+                tallies.append(step.tally)
+        for tally in tallies:
+            TOTALS.add(tally)
 
     def _deliver(self, outputs: list[Output], inboxes: dict[Topic, list[bytes]]) -> None:
         for topic, key, value in outputs:

@@ -1,4 +1,4 @@
-"""One space's links, rulings and erasure marks, as rows of the identity stage's state."""
+"""One space's links, rulings and erasure marks, as rows of the identity stage's state under its name."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -110,31 +110,31 @@ class Graph:
             self._step.delete(self._edge_key(handle, "ruling", pair))
 
     def _edge_key(self, handle: str, sort: str, handles: tuple[str, ...]) -> str:
-        return f"edge/{self._hash(handle)}/{sort}/{self._hash(*handles)}"
+        return f"{self._space}/edge/{self._hash(handle)}/{sort}/{self._hash(*handles)}"
 
     def _edges(self, handle: str, sort: str) -> Iterator[Edge]:
-        return (edge for _, edge in self._step.scan(f"edge/{self._hash(handle)}/{sort}", Edge))
+        return (edge for _, edge in self._step.scan(f"{self._space}/edge/{self._hash(handle)}/{sort}", Edge))
 
     def link_of(self, leg: LegRecord) -> Link:
         """All the handles that a leg has shown."""
-        return self._step.get(f"leg/{self._hash(_name(leg))}", Link) or ()
+        return self._step.get(f"{self._space}/leg/{self._hash(_name(leg))}", Link) or ()
 
     def legs(self, link: Link) -> Iterator[LegRow]:
-        return (leg for _, leg in self._step.scan(f"link/{self._hash(*link)}/", LegRow))
+        return (leg for _, leg in self._step.scan(f"{self._space}/link/{self._hash(*link)}/", LegRow))
 
     def put_leg(self, leg: LegRow, link: Link) -> None:
-        self._step.put(f"leg/{self._hash(_name(leg))}", link)
-        self._step.put(f"link/{self._hash(*link)}/{self._hash(_name(leg))}", leg)
+        self._step.put(f"{self._space}/leg/{self._hash(_name(leg))}", link)
+        self._step.put(f"{self._space}/link/{self._hash(*link)}/{self._hash(_name(leg))}", leg)
 
     def remove_leg(self, leg: LegRecord, link: Link) -> None:
-        self._step.delete(f"leg/{self._hash(_name(leg))}")
-        self._step.delete(f"link/{self._hash(*link)}/{self._hash(_name(leg))}")
+        self._step.delete(f"{self._space}/leg/{self._hash(_name(leg))}")
+        self._step.delete(f"{self._space}/link/{self._hash(*link)}/{self._hash(_name(leg))}")
 
     def mark(self, subject: str | LegRecord) -> Mark:
-        return self._step.get(f"mark/{self._hash(_name(subject))}", Mark) or Mark()
+        return self._step.get(f"{self._space}/mark/{self._hash(_name(subject))}", Mark) or Mark()
 
     def set_mark(self, subject: str | LegRecord, mark: Mark) -> None:
-        self._step.put(f"mark/{self._hash(_name(subject))}", mark)
+        self._step.put(f"{self._space}/mark/{self._hash(_name(subject))}", mark)
 
 
 def _name(subject: str | LegRecord) -> str:

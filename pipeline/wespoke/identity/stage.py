@@ -62,8 +62,9 @@ class _Space:
         region = self.graph.region(link)
         before = region.resolve()
         if old:
-            # The old link stays: a subset of the new one says nothing more, and other legs may have it.
             self.graph.remove_leg(leg, old)
+            if old in region.links and not next(self.graph.legs(old), None):
+                self.graph.remove_link(old, region)
         if link not in region.links:
             self.graph.add_link(link, region)
         after = self._announce(before, region)

@@ -1,6 +1,7 @@
 """The conversation stage on one partition: entries wait in the batcher, and commands go straight in."""
 
 import threading
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +11,7 @@ from wespoke.conversation.order import Arrival, Position
 from wespoke.conversation.settings import CadenceSettings
 from wespoke.conversation.stage import ConversationStage
 from wespoke.stage import Step
-from wespoke.worker.intake import Envelope, decoded, partition_of
+from wespoke.worker.intake import LOG_APPEND_TIME, Envelope, decoded, partition_of
 from wespoke.worker.transport import Fetch
 from wespoke.worker.work import StageWork
 from wespoke_connectors.formats.records import RecordDecoder
@@ -51,6 +52,7 @@ class ConversationWork(StageWork):
         self._shared = shared
         self._batcher = Batcher(shared.cadence)
         self._stuck = False
+        self._arrived: dict[Position, float] = {}
         # The other partitions may still be loading, and may hold entries for this one.
         shared.backlog_at = shared.entry_at = now
 
@@ -65,10 +67,12 @@ class ConversationWork(StageWork):
             entries = shared.envelope.opened(fetch, self)
         else:
             entries = decoded(fetch, shared.decoder, self)
+        stamps = {r.offset: r.timestamp / 1000 for r in fetch.records if r.timestamp_type == LOG_APPEND_TIME}
         for entry, position in entries:
             shared.entry_at, self._stuck = now, False
             if partition_of(entry.conversation_id, shared.partitions) == partition:
                 self._batcher.add(Arrival(entry, now, position))
+                self._arrived[position] = stamps.get(position.offset) or time.time()
             else:
                 self._outputs.append(shared.envelope.seal(entry))
 
@@ -104,8 +108,13 @@ class ConversationWork(StageWork):
         )
         # All that is held waits for an entry before it, so only reading on can help.
         self._stuck = self._early and not batches
+        for batch in batches:
+            if times := [self._arrived.pop(a.position) for a in batch if a.position in self._arrived]:
+                step.arrived[batch[0].entry.conversation_id] = min(times)
         with self._shared.model_slots:
-            stage.take_in([[arrival.entry for arrival in batch] for batch in batches], step)
+            refused = stage.take_in([[arrival.entry for arrival in batch] for batch in batches], step)
+        for entry, cause in refused:
+            self.refuse(next(a.position for batch in batches for a in batch if a.entry is entry), cause)
 
     def held(self) -> Iterator[Position]:
         return (arrival.position for arrival in self._batcher.held())

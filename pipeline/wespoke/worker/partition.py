@@ -8,11 +8,13 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from wespoke.monitoring.metrics import Metric, Tally
+from wespoke.monitoring.totals import TOTALS
 from wespoke.stage import Output
 from wespoke.worker.transport import Fetch
 from wespoke.worker.work import Work
 from wespoke_connectors.kafka.cluster import Cluster, Partition
-from wespoke_connectors.kafka.mirror import Mirror
+from wespoke_connectors.kafka.mirror import SCRUB_CHECK_SECONDS, Mirror
 from wespoke_connectors.kafka.producers import BY_KEY, FencedWriter, Record
 from wespoke_connectors.outage import Outage
 from wespoke_connectors.tables import StoreRefused, Tables
@@ -45,6 +47,7 @@ class PartitionRunner(threading.Thread):
         self.number = inputs[0].partition
         super().__init__(name=f"{stage}-{self.number}", daemon=True)
         self.inputs, self.file = inputs, folder / f"{self.name}.sqlite"
+        self._stage = stage
         self._group, self._new_work, self._cluster = cluster.name(stage), new_work, cluster
         self._on_failure = on_failure
         self._fetches: queue.SimpleQueue[Fetch] = queue.SimpleQueue()
@@ -80,6 +83,7 @@ class PartitionRunner(threading.Thread):
                     except Outage as outage:
                         self.ready, self._failures = False, self._failures + 1
                         if not self._leaving.is_set():
+                            TOTALS.count(Metric.OUTAGES_TOTAL, self._stage)
                             log.warning("%s will try again: %s", self.name, outage)
                         self._leaving.wait(min(self._failures / 2, MOST_BACKOFF_SECONDS))
         except BaseException as failure:
@@ -93,10 +97,11 @@ class PartitionRunner(threading.Thread):
             mirror.catch_up([work.state], self._leaving)
         self._committed = self._cluster.committed(self._group, self.inputs, settled=True)
         self._committed = self._cluster.first_offsets(self.inputs) | self._committed
+        self._refuse_expired(self._committed)
         self._next, self.rewinds = dict(self._committed), dict(self._committed)
         self.ready = True
 
-        stepped_at = 0.0
+        stepped_at = scrub_at = 0.0
         while not self._leaving.is_set():
             finishing = self._finishing.is_set()
             if not finishing:
@@ -107,6 +112,9 @@ class PartitionRunner(threading.Thread):
             if due or finishing or (now > stepped_at + IDLE_SECONDS and self._offsets(work)):
                 self._step(work, writer, mirror, tables)
                 stepped_at = now
+            if now > scrub_at or finishing:
+                tables.scrub_if_due()
+                scrub_at = now + SCRUB_CHECK_SECONDS
             if finishing and not due:
                 return
 
@@ -115,8 +123,9 @@ class PartitionRunner(threading.Thread):
 
         A crash between the two leaves local state behind its topic, which the next start loads.
         """
+        began = time.monotonic()
         with tables.transaction():
-            outputs = work.perform(tables, time.monotonic())
+            outputs = work.perform(tables, began)
             offsets = self._offsets(work)
             if not outputs and not offsets:
                 return
@@ -124,9 +133,11 @@ class PartitionRunner(threading.Thread):
             if work.state and state_end:
                 mirror.wrote(work.state, state_end)
         self._committed |= offsets
+        if outputs:
+            work.tally.observe(Metric.STEP_SECONDS, time.monotonic() - began, self._stage)
+        TOTALS.add(work.tally)
+        work.tally = Tally()
         self._failures = 0
-        if any(output.value is None for output in outputs):
-            tables.scrub()
 
     def _record(self, output: Output, work: Work) -> Record:
         partition = self.number if output.topic is work.state else BY_KEY
@@ -156,7 +167,7 @@ class PartitionRunner(threading.Thread):
         first = fetch.records[0].offset if fetch.records else fetch.end
         # One offset is a transaction's marker. More may be records that retention has deleted.
         if first > expected + 1 or fetch.start > expected:
-            self._refuse_expired(fetch.partition, expected)
+            self._refuse_expired({fetch.partition: expected})
         if fetch.start > expected:
             self.rewinds[fetch.partition] = expected
             return
@@ -164,11 +175,11 @@ class PartitionRunner(threading.Thread):
         work.accept(fetch._replace(records=records), time.monotonic())
         self._next[fetch.partition] = fetch.end
 
-    def _refuse_expired(self, partition: Partition, expected: int) -> None:
-        first = self._cluster.first_offsets([partition])[partition]
-        if first > expected:
-            raise StoreRefused(
-                f"Offsets {expected} to {first - 1} of {partition.topic} partition {partition.partition} "
-                f"expired before they were processed. To go on without them, stop the workers and reset "
-                f"the offsets of the group {self._group} on that partition to the earliest."
-            )
+    def _refuse_expired(self, wanted: dict[Partition, int]) -> None:
+        for partition, first in self._cluster.first_offsets(wanted).items():
+            if first > wanted[partition]:
+                raise StoreRefused(
+                    f"Offsets {wanted[partition]} to {first - 1} of {partition.topic} partition "
+                    f"{partition.partition} expired before they were processed. To go on without them, stop "
+                    f"the workers and reset the group {self._group} to the earliest offset of that partition."
+                )

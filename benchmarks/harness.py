@@ -1,0 +1,88 @@
+"""What the benchmarks share: input, and the CPU time and memory of a command."""
+
+import gzip
+import json
+import os
+import subprocess
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tests.support.broker import ROOT, Broker
+from tests.support.calls import call
+from tests.support.product import WespokeOnKafka
+from training.corpus import read
+
+Entries = list[dict[str, Any]]
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def cost_of(process: subprocess.Popen[bytes], started: float) -> Cost:
+    """Waits for a process that was started at that monotonic time."""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"{process.args!r} failed:\n{process.log.read_text()[-2000:]}")  # type: ignore[attr-defined]
+    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024)
+
+
+def run(product: Any, *arguments: object, **variables: object) -> Cost:
+    started = time.monotonic()
+    return cost_of(product.start(*arguments, **variables), started)
+
+
+def own_entries() -> Iterator[dict[str, Any]]:
+    """The project's own conversations of four turns or more, each with a caller of its own."""
+    files = sorted((ROOT / "training/data").glob("*.txt"), key=lambda file: file.name[2:])
+    conversations = (turns for file in files for turns in read(file)[0] if len(turns) >= 4)
+    for n, turns in enumerate(conversations):
+        at = datetime(2026, 1, 1) + timedelta(minutes=n)
+        yield from call(
+            f"own-{n}", *(f"{t.speaker}: {t.text}" for t in turns), at=at.isoformat(), who=f"crm-{n}"
+        )
+
+
+def load(file: Path | None, turns: int) -> Entries:
+    if file is None:
+        return list(islice(own_entries(), turns))
+    with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in islice(lines, turns)]
+
+
+def save(entries: Entries, file: Path) -> Path:
+    file.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+    return file
+
+
+@contextmanager
+def scratch_broker() -> Iterator[Broker]:
+    with tempfile.TemporaryDirectory() as folder:
+        broker = Broker(folder, eager=False)
+        try:
+            broker.start()
+            yield broker
+        finally:
+            broker.stop()
+
+
+@contextmanager
+def deployment(broker: Broker, **variables: object) -> Iterator[Any]:
+    """New topics, with the default settings."""
+    defaults = {"BROKER_PARTITIONS": "", "BROKER_SESSION_TIMEOUT_SECONDS": ""}
+    with tempfile.TemporaryDirectory() as folder:
+        product = WespokeOnKafka(folder, broker, f"bench-{uuid.uuid4().hex[:8]}", **defaults | variables)
+        try:
+            yield product
+        finally:
+            product.close()

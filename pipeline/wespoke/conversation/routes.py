@@ -1,0 +1,24 @@
+"""Which partition holds a conversation's state, for any number of partitions.
+
+An erased conversation's rows no longer have its id, and a replay must still put them where its entries go.
+"""
+
+from confluent_kafka import murmur2
+
+from wespoke.deployment import Keyring
+
+_LARGEST_HASH = 0x7FFFFFFF
+
+
+def _pad(keyring: Keyring, key: str) -> int:
+    """Without the hash key, a route says nothing about the id, which may be a phone number."""
+    return int(keyring.hash("route", key)[:8], 16)
+
+
+def route_of(keyring: Keyring, key: str, conversation_id: str) -> int:
+    return murmur2(conversation_id.encode(), _LARGEST_HASH) ^ _pad(keyring, key)
+
+
+def routed(keyring: Keyring, key: str, route: int, partitions: int) -> int:
+    """Where Java's partitioner puts the conversation's id."""
+    return (route ^ _pad(keyring, key)) % partitions

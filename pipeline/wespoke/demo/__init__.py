@@ -1,0 +1,1 @@
+"""Sample conversations, with invented callers."""

@@ -1,0 +1,110 @@
+import json
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.calls import call, traffic
+from tests.support.embedded import decode
+from wespoke.access.grant import Grant
+from wespoke.control import people
+from wespoke.recall.reader import SharedHandle
+from wespoke_schemas.topics import handle_key
+
+ADMIN = Grant(role="admin")
+PHONE = "+14155550777"
+ZED = {"external_id": "crm-zed", "phone": PHONE, "email": "zed@example.com"}
+FIRST = call(
+    "zed-call-1", "C: fact name = Zebedee", "C: resource rota = zanzibar", who=ZED, visibility="shared"
+)
+BY_PHONE = call("zed-call-2", "C: fact pet + quokka", who={"phone": PHONE})
+TRACES = ["Zebedee", "zanzibar", "quokka", "zed-call", *ZED.values(), handle_key("default", f"phone:{PHONE}")]
+
+
+def now(**offset):
+    return (datetime.now(UTC) + timedelta(**offset)).replace(tzinfo=None).isoformat()
+
+
+def traces(store):
+    disk = store.disk()
+    return [trace for trace in TRACES if trace.encode() in disk]
+
+
+def test_an_erased_person_is_gone_from_every_file_and_a_replay_brings_nothing_back(scripted):
+    store = scripted().ingest(call("other", "C: fact name = Bo"))
+    before = store.export()
+    store.store.ingest(decode(FIRST + BY_PHONE))
+    individual_id = store.view().find(PHONE)
+    assert traces(store) == TRACES
+    assert people.erase(store.store, ADMIN, "zed@example.com") == (True, True)
+    assert traces(store) == []
+    assert individual_id.encode() not in store.disk()
+    store.ingest(FIRST, BY_PHONE)
+    assert (traces(store), store.export()) == ([], before)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_page_of_a_busy_store_keeps_a_stale_copy(scripted, seed):
+    entries, store = traffic(seed, conversations=400, callers=40), scripted()
+    for entry in entries:
+        entry["text"] = f"fact note + {entry['conversation_id']}; " + "x" * random.Random(
+            entry["entry_id"]
+        ).randrange(900)
+    entries.sort(key=lambda entry: entry["seq"])
+    store.ingest(*(entries[start : start + 100] for start in range(0, len(entries), 100)))
+    for export in store.export()[::4]:
+        handle = next(handle for kind in export["profile"]["identities"].values() for handle in kind)
+        people.erase(store.store, ADMIN, handle)
+        disk = store.disk()
+        for episode in export["episodes"]:
+            assert f"{episode['conversation_id']};".encode() not in disk
+            assert json.dumps(episode["conversation_id"]).encode() not in disk
+        assert export["profile"]["individual_id"].encode() not in disk
+
+
+def test_the_rest_of_a_call_is_dropped_and_a_later_call_starts_afresh(scripted):
+    turns = ["C: fact name = Zebedee", *["C: fact pet + quokka"] * 30]
+    ongoing = call("zed-call-3", *turns, at=now(seconds=-60), who=ZED)
+    for entry in ongoing[1:]:
+        del entry["customer"]
+    store = scripted().ingest(ongoing[:1])
+    people.erase(store.store, ADMIN, "crm-zed")
+    assert traces(store.ingest(ongoing[1:])) == []
+    assert store.ingest(call("fresh", "C: fact name = Zed", at=now(minutes=9), who=ZED)).values(PHONE) == [
+        "Zed"
+    ]
+
+
+def test_a_thread_that_keeps_its_id_starts_afresh_after_a_silence(scripted):
+    store = scripted().ingest(call("sms", "C: fact name = Zebedee", who=ZED, seq=None))
+    people.erase(store.store, ADMIN, "crm-zed")
+    store.ingest(call("sms", "C: fact pet + cat", at=now(hours=2), who=ZED, seq=None, entry_id="next"))
+    assert store.values("crm-zed") == ["cat"]
+
+
+@pytest.mark.parametrize("backlog", [(FIRST, BY_PHONE), (BY_PHONE, FIRST)])
+def test_calls_that_were_still_on_their_way_are_dropped_under_every_handle(scripted, backlog):
+    store = scripted()
+    assert not people.erase(store.store, ADMIN, "crm-zed").known
+    store.ingest(*backlog).store.scrub()
+    assert traces(store) == []
+
+
+def test_erasing_one_of_a_family_keeps_the_other_and_gives_them_nothing(scripted):
+    sister = {"external_id": "crm-sis", "phone": PHONE}
+    store = scripted().ingest(FIRST, BY_PHONE, call("sis-1", "C: fact name = Sis", who=sister))
+    with pytest.raises(SharedHandle):
+        people.erase(store.store, ADMIN, PHONE)
+    people.erase(store.store, ADMIN, "crm-zed")
+    store.ingest(
+        call("sis-2", "C: fact pet + cat", who=sister),
+        call("who", "C: fact pet + newt", at=now(hours=1), who={"phone": PHONE}),
+    )
+    assert store.values("crm-sis") == ["Sis", "cat"]
+    assert not {"Zebedee", "quokka", "crm-zed"} & set(traces(store))
+
+
+def test_an_erasure_stays_in_its_space(scripted):
+    store = scripted().ingest(FIRST, call("c", "C: fact name = Other", who=ZED, space="other"))
+    people.erase(store.store, ADMIN, "crm-zed")
+    assert store.values("crm-zed", space="other") == ["Other"]

@@ -1,0 +1,79 @@
+import pytest
+
+from tests.support.calls import call
+from wespoke.access.grant import Grant
+from wespoke.access.view import MemoryOff
+from wespoke.control.switches import set_switches
+from wespoke.settings import BadSettings, load_settings
+from wespoke_connectors.formats.base import BadInput
+
+ADMIN = Grant(role="admin")
+
+
+def test_memory_off_stops_learning_and_recall_and_deletes_nothing(scripted):
+    store, unheard = scripted().ingest(call("1", "C: fact name = Ann")), call("2", "C: fact pet + cat")
+    set_switches(store.store, ADMIN, "support", {"memory": False})
+    store.ingest(
+        unheard,
+        call("3", "C: fact pet + dog", who="stranger"),
+        call("4", "C: fact diet + vegan", agent_id="b"),
+    )
+    with pytest.raises(MemoryOff):
+        store.view(role="agent", agent_id="support")
+    assert b"stranger" not in store.disk()
+    set_switches(store.store, ADMIN, "support", None)
+    assert store.ingest(unheard).values("crm-1") == ["Ann", "vegan"]
+
+
+def test_a_question_that_is_not_remembered_still_masks_its_answer(scripted):
+    entries = call("c", "A: What is your password?", "C: tangerine")
+    entries[0]["source"] = "trigger"
+    assert scripted().ingest(entries).messages() == ["<PASSWORD>"]
+
+
+def test_sources_that_never_write(scripted):
+    calls = [
+        call(source, f"C: entity from + {source}", source=source) for source in ("ticket", "web", "import")
+    ]
+    assert scripted().ingest(*calls).values("crm-1") == ["import", "web"]
+    assert scripted(agents={"support": {"never_write": ["web"]}}).ingest(*calls).values("crm-1") == [
+        "import",
+        "ticket",
+    ]
+
+
+def test_a_field_that_is_never_stored_reaches_no_file(scripted):
+    store = scripted(agent={"never_store": ["health", "preference"]})
+    store.ingest(call("c", "C: fact health + asthma", "C: preference seat + aisle", "C: fact name = Ann"))
+    assert (store.values("crm-1"), store.messages()) == (["Ann"], ["fact name = Ann"])
+    assert b"asthma" not in store.disk()
+    assert b"aisle" not in store.disk()
+
+
+def test_a_retention_period_deletes_that_agents_conversations(scripted):
+    store = scripted(agents={"brief": {"retention_days": 30}})
+    store.ingest(call("1", "C: fact name = Ann"), call("2", "C: fact pet + cat", agent_id="brief"))
+    store.later(days=29)
+    assert store.values("crm-1") == ["Ann", "cat"]
+    store.later(days=31)
+    assert (store.values("crm-1"), store.messages()) == (["Ann"], ["fact name = Ann"])
+
+
+def test_a_switch_in_the_store_lies_over_the_settings_and_stays_in_its_space(scripted):
+    store = scripted(agent={"similar": 1}, agents={"a": {"context": {"history": 2}}}).store
+    set_switches(store, ADMIN, "a", {"context": {"topics": False}})
+    changed = set_switches(store, ADMIN, "a", {"memory": False})
+    assert (changed.similar, changed.context.history, changed.context.topics, changed.memory) == (
+        1,
+        2,
+        False,
+        False,
+    )
+    assert store.agents.of("other", "a").memory
+
+
+def test_a_bad_switch_is_named(scripted):
+    with pytest.raises(BadInput, match="memroy"):
+        set_switches(scripted().store, ADMIN, "a", {"memroy": False})
+    with pytest.raises(BadSettings, match=r"agents\.a.*similar"):
+        load_settings(environment={}, agents={"a": {"similar": -1}})

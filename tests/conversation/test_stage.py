@@ -1,0 +1,133 @@
+"""What becomes of entries: repeats, roles, gaps, agents and the callers who share an id."""
+
+import pytest
+
+from tests.support.calls import call
+from wespoke.recall.reader import UnknownCaller
+
+LATER = "2026-06-03T09:00:00"
+
+
+def event(kind, at, **fields):
+    return [{"conversation_id": "c", "type": kind, "timestamp": f"{at}Z", **fields}]
+
+
+def test_a_caller_may_be_identified_after_the_end(scripted):
+    store = scripted().ingest(call("c", "C: fact name = Ann", who=None), event("end", "2026-06-01T10:01:00"))
+    assert store.export() == []
+    store.ingest(event("identify", LATER, customer={"phone": "+14155550132"}))
+    assert store.values("+14155550132") == ["Ann"]
+    assert store.export()[0]["episodes"][0]["ended_at"] == "2026-06-01T10:01:00Z"
+
+
+def test_an_anonymous_conversation_is_deleted_unless_it_is_identified_in_time(scripted):
+    store = scripted().ingest(call("a", "C: nobody's", who=None), call("c", "C: somebody's", who=None))
+    store.ingest(event("identify", LATER, customer={"external_id": "crm-1"}))
+    store.later(days=6)
+    assert sorted(store.messages()) == ["nobody's", "somebody's"]
+    store.later(days=8)
+    assert store.messages() == ["somebody's"]
+
+
+@pytest.mark.parametrize("at", ["2026-06-01T10:02:00", LATER])
+@pytest.mark.parametrize("second", ["crm-2", {"phone": "+14155550132"}])
+@pytest.mark.parametrize("together", [True, False])
+def test_a_reused_conversation_id_never_mixes_two_callers(scripted, at, second, together):
+    first = call("c", "C: fact name = Ann", "A: Hello", "C: fact allergy + latex")
+    again = call("c", "C: fact name = Bo", "C: fact pet + terrier", "C: bye", at=at, who=second)
+    del again[0]["customer"]
+    store = scripted().ingest(*([first + again] if together else [first, again]))
+    store.ingest(first, again)
+    assert store.values("crm-1") == ["Ann", "latex"]
+    assert store.values(second if isinstance(second, str) else second["phone"]) == ["Bo", "terrier"]
+    assert len(store.messages()) == 6
+
+
+def test_each_person_in_a_group_chat_has_their_own_memory(scripted):
+    entries = call("c", "C: fact name = Ann", "C: fact name = Bo", "A: Hello Bo", "C: fact pet + cat")
+    entries[1]["customer"] = {"external_id": "crm-2"}
+    del entries[2]["customer"]
+    store = scripted().ingest(entries, entries)
+    assert (store.values("crm-1"), store.values("crm-2")) == (["Ann", "cat"], ["Bo"])
+    assert len(store.messages()) == 4
+
+
+def test_a_thread_goes_on_days_later_without_naming_its_caller_again(scripted):
+    more = call("c", "C: -", "C: fact pet + cat", at=LATER, who=None)[1:]
+    store = scripted().ingest(call("c", "C: fact name = Ann"), more)
+    assert store.values("crm-1") == ["Ann", "cat"]
+    assert store.profile("crm-1").interaction_count == 1
+
+
+def test_a_transfer_gives_an_episode_for_each_agent(scripted):
+    entries = call("c", "C: hi", "A: one moment", "A: billing here", "C: thanks")
+    for entry, agent in zip(entries, [None, "triage", "billing", None], strict=True):
+        entry["agent_id"] = agent
+    (export,) = scripted().ingest(entries).export()
+    summaries = {episode["agent_id"]: episode["summary"] for episode in export["episodes"]}
+    assert summaries == {"triage": "Said hi. Said one moment.", "billing": "Said billing here. Said thanks."}
+    assert export["profile"]["interaction_count"] == 1
+
+
+def test_system_and_tool_entries_are_not_messages(scripted):
+    store = scripted().ingest(call("c", "S: fact name = Root", "T: looked it up", "C: hello"))
+    assert (store.messages(), store.values("crm-1")) == (["hello"], [])
+
+
+@pytest.mark.parametrize("dropped", [("entry_id",), ("entry_id", "seq")])
+def test_entries_without_an_id_count_once_each(scripted, dropped):
+    entries = call("c", "C: yes", "C: yes", "C: fact name = Ann")
+    entries = [{name: value for name, value in entry.items() if name not in dropped} for entry in entries]
+    store = scripted().ingest(entries + entries, entries)
+    assert store.messages() == ["yes", "yes", "fact name = Ann"]
+
+
+def test_a_derived_id_does_not_depend_on_a_secret(scripted):
+    def derived_id(pin):
+        store = scripted().ingest(call("c", f"C: my PIN is {pin}", entry_id=None))
+        return store.export()[0]["messages"][0]["entry_id"]
+
+    assert derived_id(4821) == derived_id(7730)
+
+
+def test_digits_after_a_gap_are_masked_because_the_question_may_be_missing(scripted):
+    entries = call("c", "C: hello", "A: Thanks.", "A: And your PIN?", "C: 4821")
+    store = scripted().ingest([entries[0], entries[1], entries[3]], [entries[2]])
+    assert len(store.messages()) == 4
+    assert "4821" not in " ".join(store.messages())
+
+
+def test_a_late_answer_still_meets_its_question(scripted):
+    entries = call("c", "C: hello", "A: What is your password?", "C: tangerine", "A: Thanks.", "C: Sure.")
+    store = scripted().ingest(entries[:2] + entries[3:], [entries[2]])
+    assert len(store.messages()) == 5
+    assert "tangerine" not in " ".join(store.messages())
+
+
+def test_messages_can_be_limited_by_age_or_not_kept(scripted):
+    entries = call("c", "C: fact name = Ann")
+    none, brief = (scripted(memory={"message_days": days}).ingest(entries) for days in (0, 2))
+    assert (none.messages(), brief.messages()) == ([], ["fact name = Ann"])
+    brief.later(days=3)
+    brief.ingest(entries)
+    assert brief.messages() == []
+    assert none.values("crm-1") == brief.values("crm-1") == ["Ann"]
+
+
+def test_only_resources_from_shared_conversations_reach_shared_memory(scripted):
+    store = scripted().ingest(
+        call("a", "C: resource runbook = ops wiki", "C: fact name = Ann", visibility="shared"),
+        call("b", "C: resource diary = my drawer", who="crm-2"),
+        call("c", "C: resource rota = the kitchen", who=None, visibility="shared"),
+    )
+    store.later(days=8)
+    shared = store.view().shared_memory(store.profile("crm-1").facts[0].observed_at)
+    assert {item.key: item.value for item in shared} == {"runbook": "ops wiki", "rota": "the kitchen"}
+    assert (store.values("crm-1"), store.values("crm-2")) == (["Ann"], [])
+
+
+def test_a_withheld_number_gets_no_memory(scripted):
+    store = scripted().ingest(call("c", "C: fact name = Ann", who={"phone": "anonymous"}))
+    assert store.export() == []
+    with pytest.raises(UnknownCaller):
+        store.profile("anonymous")

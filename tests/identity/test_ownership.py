@@ -1,0 +1,152 @@
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.support.calls import call
+from tests.support.embedded import AT
+from wespoke.access.grant import Grant
+from wespoke.control import people
+from wespoke.identity.graph import CROWD
+from wespoke.recall.reader import SharedHandle, UnknownCaller
+from wespoke_schemas.commands import Ruling
+from wespoke_schemas.topics import Topic
+
+ADMIN = Grant(role="admin")
+HOME, MOBILE = "+14155550100", "+14155550199"
+
+
+def calls(*whos):
+    return [call(f"c{n}", f"C: entity order + {n}", who=who) for n, who in enumerate(whos)]
+
+
+def test_handles_that_arrive_together_make_one_individual(scripted):
+    store = scripted().ingest(
+        *calls({"phone": HOME}, {"email": "a@example.com"}, "crm-1"),
+        call("x", "C: hi", who={"phone": HOME, "email": "a@example.com"}),
+        call("y", "C: hi", who={"phone": HOME, "external_id": "crm-1"}),
+    )
+    (export,) = store.export()
+    assert store.values("crm-1") == store.values("A@example.com") == store.values(HOME) == ["0", "1", "2"]
+    assert export["profile"]["identities"] == {
+        "external_id": ("crm-1",),
+        "phone": (HOME,),
+        "email": ("a@example.com",),
+    }
+
+
+@pytest.mark.parametrize(
+    ("kind", "one", "other"), [("external_id", "crm-1", "crm-2"), ("email", "a@example.com", "b@example.com")]
+)
+def test_a_family_phone_names_neither_and_its_calls_leave_the_first_caller(scripted, kind, one, other):
+    first, unnamed, second = calls({kind: one, "phone": HOME}, {"phone": HOME}, {kind: other, "phone": HOME})
+    store = scripted().ingest(first, unnamed)
+    assert store.values(one) == ["0", "1"]
+    store.ingest(second)
+    assert (store.values(one), store.values(other)) == (["0"], ["2"])
+    assert store.profile(one).identities.phone == ()
+    with pytest.raises(SharedHandle):
+        store.profile(HOME)
+
+
+def test_a_merged_profile_leaves_its_topic(scripted):
+    store = scripted().ingest(*calls({"phone": HOME}, "crm-1"))
+    assert store.tables.count(Topic.PROFILES) == 2
+    store.ingest(call("x", "C: hi", who={"phone": HOME, "external_id": "crm-1"}))
+    assert store.tables.count(Topic.PROFILES) == 1
+
+
+def test_the_latest_conversation_wins_across_channels(scripted):
+    store = scripted().ingest(
+        call(
+            "new", "C: fact address = Bristol", at="2026-06-02T10:00:00", who={"phone": HOME}, channel="sms"
+        ),
+        call("old", "C: fact address = Leeds", who={"phone": HOME, "external_id": "crm-1"}, channel="voice"),
+    )
+    assert store.values("crm-1") == ["Bristol"]
+    assert [item["value"] for item in store.export()[0]["history"]] == ["Leeds"]
+
+
+def test_an_operator_can_merge_two_ids_and_part_them_again(scripted):
+    store = scripted().ingest(*calls("crm-1", {"external_id": "crm-2", "phone": MOBILE}, {"phone": MOBILE}))
+    before = store.export()
+    people.link(store.store, ADMIN, store.view().find("crm-1"), "crm-2")
+    assert store.values("crm-1") == store.values(MOBILE) == ["0", "1", "2"]
+    people.unlink(store.store, ADMIN, store.view().find("crm-2"), "crm-1")
+    assert store.export() == before
+
+
+def test_an_unlinked_phone_takes_its_own_calls_and_does_not_come_back(scripted):
+    both = {"external_id": "crm-1", "phone": HOME}
+    store = scripted().ingest(*calls(both, {"phone": HOME}))
+    people.unlink(store.store, ADMIN, store.view().find("crm-1"), HOME)
+    store.ingest(call("again", "C: hi", who=both))
+    assert (store.values("crm-1"), store.values(HOME)) == (["0"], ["1"])
+
+
+def test_an_operator_can_give_a_shared_phone_to_one_caller(scripted):
+    named = [{"external_id": name, "phone": HOME} for name in ("crm-1", "crm-2")]
+    store = scripted().ingest(*calls(*named, {"phone": HOME}))
+    people.link(store.store, ADMIN, store.view().find("crm-2"), HOME)
+    assert (store.values("crm-1"), store.values(HOME)) == (["0"], ["1", "2"])
+
+
+def test_a_switchboard_joins_nobody(scripted):
+    staff = [{"external_id": f"crm-{n}", "phone": HOME} for n in range(CROWD + 5)]
+    store = scripted().ingest([entry for made in calls({"phone": HOME}, *staff) for entry in made])
+    assert [len(export["episodes"]) for export in store.export()] == [1] * len(staff)
+
+
+def test_the_same_handle_in_two_spaces_is_two_people(scripted):
+    store = scripted().ingest(
+        call("c", "C: fact name = Ann", space="a"), call("c", "C: fact name = Bo", space="b")
+    )
+    assert (store.values("crm-1", space="a"), store.values("crm-1", space="b")) == (["Ann"], ["Bo"])
+    with pytest.raises(UnknownCaller):
+        store.profile("crm-1")
+
+
+IDS, EMAILS, PHONES = ["crm-1", "crm-2", "crm-3"], ["a@example.com", "b@example.com"], [HOME, MOBILE]
+HANDLES = [
+    f"{kind}:{v}" for kind, vs in (("external_id", IDS), ("email", EMAILS), ("phone", PHONES)) for v in vs
+]
+customers = st.fixed_dictionaries(
+    {},
+    optional={
+        "external_id": st.sampled_from(IDS),
+        "email": st.sampled_from(EMAILS),
+        "phone": st.sampled_from(PHONES),
+    },
+)
+rulings = st.tuples(st.lists(st.sampled_from(HANDLES), min_size=2, max_size=2, unique=True), st.booleans())
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(customers, min_size=1, max_size=7), st.lists(rulings, max_size=3), st.randoms())
+def test_the_order_of_identity_events_does_not_change_who_owns_what(scripted, whos, ruled, random):
+    events = []
+    for n, who in enumerate(whos):
+        events.append(call(f"c{n}", f"C: entity order + {n}", who=None))
+        identify = {"conversation_id": f"c{n}", "type": "identify", "timestamp": "2026-06-01T10:00:00Z"}
+        events += [[identify | {"customer": {kind: value}}] for kind, value in who.items()]
+    events += [
+        Ruling("default", tuple(pair), together, AT.replace(second=n))
+        for n, (pair, together) in enumerate(ruled)
+    ]
+
+    def outcome(order):
+        store = scripted()
+        for event in order:
+            store.store.send(event) if isinstance(event, Ruling) else store.ingest(event)
+        found = [
+            (e["profile"]["individual_id"], e["profile"]["identities"], e["items"]) for e in store.export()
+        ]
+        handles = list(store.tables.scan(Topic.HANDLES))
+        store.close()
+        return found, handles
+
+    found, handles = outcome(events)
+    assert outcome(random.sample(events, len(events))) == (found, handles)
+    owned = [item["value"] for _, _, items in found for item in items]
+    assert len(owned) == len(set(owned))
+    if not any(together for _, together in ruled):
+        assert all(len(identities["external_id"]) <= 1 for _, identities, _ in found)
