@@ -1,6 +1,6 @@
 """Stories from turns labelled as in training/LABELS.md, so that these tests do not depend on the tagger."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from training.corpus import parse_turn
 from wespoke.extraction.episode.plot import Plot, Reading, advance
@@ -24,14 +24,17 @@ def _claim(text, span):
 
 
 def story(*lines):
-    """A line that starts with `T: ` is a tool's."""
-    plot = Plot()
+    """A line that starts with `T: ` is a tool's, and `+ 3` lets three days pass."""
+    plot, at = Plot(), AT
     for line in lines:
+        if line.startswith("+ "):
+            at += timedelta(days=int(line[2:]))
+            continue
         if line.startswith("T: "):
             plot = advance(plot, Turn("e", "tool", line[3:], AT), Reading())
             continue
         said = parse_turn(line)
-        turn = Turn("e", "customer" if said.speaker == "C" else "agent", said.text, AT)
+        turn = Turn("e", "customer" if said.speaker == "C" else "agent", said.text, at)
         claims = [_claim(said.text, span) for span in said.spans]
         plot = advance(plot, turn, Reading(frozenset(said.acts), said.gists, claims))
     return tell(plot)

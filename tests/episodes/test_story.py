@@ -97,8 +97,25 @@ def test_an_order_about_the_rules_is_noted_without_its_words():
     assert told.turning_points == ("The customer tried to give orders about rules or records.",)
 
 
-def test_personal_details_are_named_but_not_repeated():
-    assert story("C: I have [asthma|health]").summary == "The customer gave personal details (health)."
+def test_a_thread_that_resumes_days_later_tells_its_latest_matter():
+    told = story(PROBLEM, "A escalate: {I'm passing this to my manager}", "+ 30", QUESTION)
+    assert (told.summary, told.outcome) == ("The customer is asking when the company opens.", "unresolved")
+
+
+def test_an_accepted_offer_is_the_response_until_it_is_carried_out():
+    lines = ["C request: {I need a taxi}", "A offer: Shall I book a Lyft for you?", "C yes: yes"]
+    assert story(*lines[:2]).summary == "The customer needs a taxi. The agent made an offer to book a Lyft."
+    assert story(*lines).summary.endswith("taxi. The customer accepted the offer to book a Lyft.")
+    assert story(*lines, "A did: {I booked a Lyft}").summary.endswith("taxi. The agent booked a Lyft.")
+
+
+@pytest.mark.parametrize("text", ["мой заказ не пришёл", "mi paquete no ha llegado desde el lunes"])
+def test_another_language_that_the_tagger_missed_is_not_repeated(text):
+    assert text.split()[1] not in story(f"C issue: {{{text}}}").summary
+
+
+def test_personal_details_are_mentioned_but_not_repeated():
+    assert story("C: I have [asthma|health]").summary == "The customer gave some personal details."
 
 
 @pytest.mark.parametrize(

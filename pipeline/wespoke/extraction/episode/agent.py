@@ -42,17 +42,38 @@ def agent_sentence(clause: Clause, marked_as_question: bool, act: str) -> str:
             advice = rest[1:] if rest[1] == "to" else ["to", *rest[1:]]
             return sentence("The agent advised the customer", from_agent(advice, customer_named=True))
         return sentence("The agent suggested", from_agent(rest))
-    if order := _instruction(clause):
+    asks_whether = marked_as_question and clause[0] in ("do", "have")
+    if not asks_whether and (order := _instruction(clause)):
         return sentence("The agent asked the customer", from_agent(order, customer_named=True))
     if asked := question(clause, marked_as_question, by_customer=False):
         return asked
     clause = ["we", *clause] if clause[0] == "will" else with_subject(clause)
-    verb = en.word_at(clause, en.skip_adverbs(clause, 1))
-    if clause[0] == "i" and act in ("did", "escalate", "cannot") and verb != "will":
+    if clause[0] == "i" and _shows(act, clause):
         return sentence("The agent", _about_the_agent(clause))
-    if is_fragment(clause):
-        return sentence(f"The agent {'confirmed' if act == 'did' else 'said'}:", from_agent(clause))
-    return sentence(f"The agent {'confirmed' if act == 'did' else 'said'} that", from_agent(clause))
+    verb = "confirmed" if act == "did" and _is_passive(clause) and "confirmed" not in clause else "said"
+    return sentence(f"The agent {verb}{':' if is_fragment(clause) else ' that'}", from_agent(clause))
+
+
+def _is_passive(clause: Clause) -> bool:
+    return any(
+        word in ("is", "are", "been")
+        and en.word_at(clause, en.skip_adverbs(clause, at + 1)) in en.PARTICIPLES
+        for at, word in enumerate(clause)
+    )
+
+
+def _shows(act: str, clause: Clause) -> bool:
+    """Whether the clause's own verb bears the act out, so that it can be told as a fact about the agent."""
+    at = en.skip_adverbs(clause, 1)
+    verb, following = en.word_at(clause, at), en.word_at(clause, at + 1)
+    if act == "cannot":
+        return verb == "cannot" or (verb != "will" and following in ("not", "unable"))
+    if verb in ("have", "am"):
+        following = en.word_at(clause, en.skip_adverbs(clause, at + 1))
+        return act in ("did", "escalate") and (
+            following in en.PARTICIPLES or following.endswith(("ed", "ing"))
+        )
+    return act in ("did", "escalate") and verb.endswith("ed")
 
 
 def _instruction(clause: Clause) -> Clause:
@@ -78,14 +99,12 @@ def _about_the_agent(clause: Clause) -> Clause:
 
 
 def offered(clause: Clause) -> str | None:
-    """A proposal, as the object of "accepted" or "declined". None if it names no one thing."""
+    """A proposal, as what follows "the offer". None if it names no one thing."""
     offer = _OFFER.search(" ".join(clause))
     if not offer:
         return None
     what = offer["what"].split()
     if "or" in what or what[0] in ("that", "it", "this", "anything") or what[-1] in ("that", "this"):
         return None
-    frame = "the offer" if what[0] == "to" else "the offer of"
-    return sentence(
-        "the agent's offer to" if offer["deed"] else frame, from_agent(what, customer_named=True)
-    )[:-1]
+    lead = "to" if offer["deed"] else "" if what[0] == "to" else "of"
+    return sentence(lead, from_agent(what, customer_named=True))[:-1].lstrip()

@@ -4,7 +4,6 @@ import re
 
 from wespoke.extraction.episode import english as en
 from wespoke.extraction.episode.english import Clause
-from wespoke.extraction.episode.questions import is_question
 
 MAX_WORDS = 22
 MAX_WORD_LENGTH = 40
@@ -17,7 +16,7 @@ _LINK_AS_MEANS = re.compile(
 )
 _LINK = re.compile(rf"{_URL}.*")
 _ASIDE = re.compile(r"\[[^\]]*\]|\([^)]*\)|[\^~*][A-Z]\w*\s*$|\b\d/\d\W*$")
-_WORD = re.compile(r"<[A-Z_]+>|[@$£€]?\w(?:[\w'/+-]|[.:,](?=\d)|\.(?=[a-z]{2,3}\b))*%?|[,&:]")
+_WORD = re.compile(r"<[A-Z_]+>|[@$£€]?\w(?:[\w/+-]|'(?=\w)|[.:,](?=\d)|\.(?=[a-z]{2,3}\b))*%?|[,&:>]")
 _HANDLE = re.compile(r"@\w+|Ask[A-Z]\w+|\w{2,}(?:Helps?|Support|Cares?|Assist)|[a-z]{2,}(?:support|cares)")
 
 _FILLERS = en.words("um umm ummm uh uhh uhhh er erm ah eh hmm hm mm mmm lol haha smh omg wtf btw ugh")
@@ -30,7 +29,7 @@ _OPENERS = en.words(
 _OPENING_PHRASES = re.compile(
     r"(?:good (?:morning|afternoon|evening|day)|morning \w+ ,|thank you(?: so much| very much)?"
     r"(?! (?:for|so|very)\b)"
-    r"|of course|all right|got it|rest assured|as (?:stated|mentioned)|we are afraid(?: that)?"
+    r"|of course|all right|got it|rest assured(?: that)?|as (?:stated|mentioned)|we are afraid(?: that)?"
     r"|no (?:problem|worries)|you know|i mean|the thing is|by the way|in that case|looks like|it looks like"
     r"|i am (?:so |very |really )?(?:sorry|afraid)(?! (?:to|for|about|that|you|this|we)\b)"
     r"|i am (?:just )?(?:calling|ringing|writing|phoning) (?:because|as)|i (?:can )?see(?: that)?(?= [^,])"
@@ -50,7 +49,7 @@ _SHORT_FORMS = en.words(
     "whens=when_is hows=how_is whos=who_is heres=here_is hes=he_is shes=she_is yall=you u=you ur=your "
     "pls=please plz=please wanna=want_to gonna=going_to gotta=have_to cuz=because coz=because cos=because "
     "bc=because amp=and &=and wk=week hrs=hours hr=hour mins=minutes acct=account "
-    "thx=thanks til=until w=with wks=weeks "
+    "thx=thanks til=until gt=> w=with wks=weeks "
 )
 _SPELLED_OUT = {short: long.split("_") for short, long in (form.split("=") for form in _SHORT_FORMS)}
 _NEED_APOSTROPHE = {
@@ -66,6 +65,8 @@ _NEED_APOSTROPHE = {
 _WITHOUT_APOSTROPHE = {short.replace("'", ""): long for short, long in _NEED_APOSTROPHE.items()}
 _ACRONYMS = en.words("US IT")
 _HANDLE_WITHOUT_ITS_SIGN = re.compile(r"[A-Z]\w+")
+_RUN_TOGETHER = re.compile(r"(?:[A-Z][a-z]{2,}){2,}")
+_INITIALS = re.compile(r"(?!TV|PC|ID|UK|US|EU|DM|OS|AM|PM|[GMT]B|HD)[A-Z]{2}")
 _AFTER_A_HANDLE = en.DETERMINERS | en.QUESTION_WORDS | en.words("need get if so")
 _COMMON_NOUN = re.compile(
     r"[A-Z][a-z]+(?:-[a-z]+|tions?|ments?|ing|ed|ly|ers|ices?|ts)"
@@ -93,6 +94,8 @@ def _ends_in_a_name(clause: Clause) -> bool:
     if len(clause) < 4 or not clause[-1].isalpha() or not clause[-1][0].isupper():
         return False
     before = clause[-2]
+    if _INITIALS.fullmatch(clause[-1]) and (before in en.PARTICIPLES or before.isdigit()):
+        return True
     if before == ",":
         return clause[-3].islower()
     return before in ("you", "us", "this", "that", "it", "today", "now", "further", "here", "there", "done")
@@ -123,6 +126,8 @@ def _plain_words(said: list[str]) -> Clause:
             words = [lower if lower in _OPENERS or en.is_gerund(lower) else word]
         if words and clause and clause[-1] == words[0] and words[0] in en.FUNCTION_WORDS:
             clause.pop()
+        if words and words[0] in en.SUBJECTS and clause[-2:-1] == words[:1] and clause[-1] in ("have", "am"):
+            del clause[-2:]
         if words == ["been"] and clause and clause[-1] == "is":
             clause[-1] = "has"
         clause += words
@@ -161,9 +166,11 @@ def _is_vocative(clause: Clause) -> bool:
     if len(clause) < 2 or clause[0] in en.KNOWN:
         return False
     after = clause[1]
-    if _HANDLE_WITHOUT_ITS_SIGN.fullmatch(clause[0]) and (
-        after in _AFTER_A_HANDLE or is_question(clause[1:])
-    ):
+    asks = after in en.AUXILIARIES and en.word_at(clause, 2) in en.SUBJECTS
+    if _HANDLE_WITHOUT_ITS_SIGN.fullmatch(clause[0]) and (after in _AFTER_A_HANDLE or asks):
+        return True
+    is_subject = after in en.AUXILIARIES or after in en.PRESENTS or after in en.PREDICATES or after == "not"
+    if _RUN_TOGETHER.fullmatch(clause[0]) and after in en.KNOWN and not (is_subject or after in _JOINTS):
         return True
     return after in (",", ":", "i", "my", "hi", "hey", "hello", "please", "why", "how", "thanks") or (
         clause[0][0].isupper() and after in ("we", "you", "your", "what", "the", "this", "it")

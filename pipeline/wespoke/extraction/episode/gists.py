@@ -28,6 +28,7 @@ _OPENS_CLAUSE = (
 _COORDINATORS = en.words("and but so then")
 _BREAKS = en.words("um uh er erm yeah yes okay ok hi hiya hello hey sorry thanks right alright well oh")
 _LEADS_ON = en.KNOWN - en.OBJECTS - en.PREDICATES - en.words("again now that this")
+_ASKING = re.compile(r"(?:can|could|would|shall|do) (?:you|i)|(?:is|are) there|(?:is|does|would) that")
 _CONDITIONS = en.words("if unless once when")
 
 
@@ -76,7 +77,9 @@ def _whole_clauses(
         if words[0] in _CONDITIONS and not at:
             first = 0
         last += 1
-        while last < len(words) and (covered[last] or last - first < 4 or not _ends(words, last)):
+        while last < len(words) and not (last - first >= 3 and _starts_asking(words, last)):
+            if not covered[last] and last - first >= 4 and _ends(words, last):
+                break
             last += 1
         yield found[first].start(), found[last - 1].end()
         at = last
@@ -84,6 +87,8 @@ def _whole_clauses(
 
 def _begins(words: list[str], at: int) -> bool:
     before = words[at - 1]
+    if _starts_asking(words, at):
+        return True
     if before.endswith(",") or before in _BREAKS:
         return words[at] in _OPENS_CLAUSE or words[at] in en.VERBS or at <= 3
     return words[at] in _OPENS_CLAUSE and (
@@ -100,5 +105,12 @@ def _ends(words: list[str], at: int) -> bool:
         return en.word_at(words, at + 1) in _OPENS_CLAUSE - {"the", "a"} or before.endswith(",")
     if before.endswith(","):
         return word in _OPENS_CLAUSE or word in _BREAKS
-    asks = word in en.MODALS and en.word_at(words, at + 1) in ("you", "i", "we")
-    return before not in _LEADS_ON - en.PREPOSITIONS and (word in _SUBJECTS or word in _BREAKS or asks)
+    return before not in _LEADS_ON - en.PREPOSITIONS and (word in _SUBJECTS or word in _BREAKS)
+
+
+def _starts_asking(words: list[str], at: int) -> bool:
+    """Speech runs from a statement straight into a question: "it has been sent is there anything else"."""
+    if not _ASKING.fullmatch(f"{words[at]} {en.word_at(words, at + 1)}"):
+        return False
+    asked_already = any(word in en.QUESTION_WORDS for word in words[max(at - 4, 0) : at])
+    return not asked_already and words[0] not in _CONDITIONS

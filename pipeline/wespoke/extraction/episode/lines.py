@@ -12,11 +12,12 @@ from wespoke.extraction.episode.clauses import spell_out
 from wespoke.extraction.episode.customer import customer_sentence
 from wespoke.extraction.episode.english import Clause
 from wespoke.extraction.episode.gists import Passage, passages
-from wespoke.extraction.episode.sentences import order_in
+from wespoke.extraction.episode.sentences import is_fragment, order_in
 
 CLEAREST_WANT = 5
-WEIGHTY_DEED = 6
-"""From here up the agent has done, promised or refused something, and not merely talked."""
+ACCEPTED_OFFER = 6
+WEIGHTY_DEED = 7
+"""From here up the agent has done, promised or escalated something."""
 
 _PASSAGES_TRIED = 4
 _DEEDS = {"escalate": 8, "did": 7, "will": 7, "cannot": 6, "redirect": 5, "solve": 5, "answer": 5}
@@ -31,7 +32,8 @@ _COURTESY = re.compile(
     r"|feel free to (?:\w+ ){1,3}(?:if|any)"
     r"|have a (?:\w+ )?(?:day|night|evening|weekend|one)|let me (?:check|see|look)|bear with|one moment"
     r"|let us (?:take a look|look|see|help|work on|get this|sort|check (?:this|that|it))|give me a"
-    r"|help us improve|.* survey\b|.* (?:any|with) (?:other|future|further) questions"
+    r"|.*\b(?:end(?:ing)? th(?:e|is) call|cannot hear you)|to hear|congrat|help us improve|.* survey\b"
+    r"|.* (?:any|with) (?:other|future|further) questions"
     r"|(?:my name|this) is \w+(?: \w+)?$|i am \w+$|(?:that|this) is (?:not )?(?:\w+|what we .*)$",
     re.I,
 )
@@ -42,6 +44,7 @@ _SAYS_NOTHING = (
     )
     | en.words(", fix hi hello quick idea ideas happening thing things sort assist assistance look")
 )
+_FRAME_WORDS = en.FUNCTION_WORDS | en.words("agent customer customer's company said asked confirmed been")
 
 
 class Line(Struct, frozen=True, array_like=True):
@@ -50,11 +53,16 @@ class Line(Struct, frozen=True, array_like=True):
     weight: int
     text: str
 
+    def repeats(self, other: "Line") -> bool:
+        ours, theirs = (set(line.text.lower()[:-1].split()) - _FRAME_WORDS for line in (self, other))
+        return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+
 
 def _clauses(text: str, gists: Sequence[tuple[int, int]]) -> Iterator[tuple[Clause, Passage]]:
     for passage in islice(passages(text, gists), _PASSAGES_TRIED):
         clause = spell_out(passage.text)
-        if not _SAYS_NOTHING.issuperset(clause) and not _COURTESY.match(" ".join(clause)):
+        is_english = len(clause) < 6 or 5 * sum(word in en.KNOWN for word in clause) > len(clause)
+        if is_english and not _SAYS_NOTHING.issuperset(clause) and not _COURTESY.match(" ".join(clause)):
             yield clause, passage
 
 
@@ -78,22 +86,34 @@ def want(text: str, acts: frozenset[str], gists: Sequence[tuple[int, int]]) -> L
 
 
 def deed(
-    text: str, acts: frozenset[str], gists: Sequence[tuple[int, int]], *, questions: bool
+    text: str, acts: frozenset[str], gists: Sequence[tuple[int, int]], leading: int, *, has_matter: bool
 ) -> Line | None:
-    """What the agent did in this turn. With `questions`, even asking counts."""
+    """What the agent did in this turn. `leading` is the weight of the weightiest deed so far."""
     act = next((act for act in _DEEDS if act in acts), "")
-    asks = "ask" in acts or "offer" in acts
-    if not (act or gists or (questions and (asks or not acts))) or not (found := _best(text, gists)):
+    is_first = has_matter and not leading
+    if "offer" in acts and not act:
+        proposed = offer(text) if is_first else None
+        return Line(1, f"The agent made an offer {proposed}.") if proposed else None
+    if not (act or gists or (is_first and acts <= {"ask"})) or not (found := _best(text, gists)):
         return None
     clause, passage = found
     if act:
-        weight = _DEEDS[act] - 2 * (not passage.is_gist) - 2 * (len(clause) < 3)
+        weight = _DEEDS[act] - 2 * (not passage.is_gist)
     else:
-        weight = 1 + 2 * (passage.is_gist and not asks) + bool(order_in(clause) and not asks)
+        weight = 1 if acts else 1 + 2 * passage.is_gist + bool(order_in(clause))
+    if act == "answer" and leading >= weight:
+        # A later answer is usually to a later question, which the summary does not hold.
+        weight -= 1
+    if is_fragment(clause) and not order_in(clause) and (act != "did" or len(clause) < 4):
+        if not has_matter or leading > 1:
+            return None
+        weight = min(weight, 3)
+    elif len(clause) <= 4 and clause[-1] in en.OBJECTS:
+        weight = max(weight - 2, 1)
     return Line(weight, agent_sentence(clause, passage.question, act))
 
 
 def offer(text: str) -> str | None:
-    """What the agent proposes in this turn, as the object of "accepted" or "declined"."""
+    """What the agent proposes in this turn, as what follows "the offer"."""
     clauses = (spell_out(passage.text) for passage in islice(passages(text), _PASSAGES_TRIED))
     return next(filter(None, map(offered, clauses)), None)

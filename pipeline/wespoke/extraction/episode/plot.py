@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from copy import copy
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from wespoke.extraction.episode import topics
-from wespoke.extraction.episode.lines import CLEAREST_WANT, Line, deed, offer, want
+from wespoke.extraction.episode.lines import ACCEPTED_OFFER, CLEAREST_WANT, Line, deed, offer, want
 from wespoke.extraction.episode.standing import Standing, stand
 from wespoke.extraction.episode.tools import tool_action
 from wespoke_schemas.claim import Claim
@@ -19,7 +20,9 @@ from wespoke_schemas.turn import Turn
 
 MAX_LISTED = 6
 """The most decisions, actions or turning points that a story lists."""
+NEW_MATTER_AFTER = timedelta(days=2)
 
+Told = Literal["details", "wishes"]
 Turning = Literal["upset", "manager", "leave", "inject", "failed", "cannot", "escalate", "fixed"]
 
 
@@ -45,8 +48,10 @@ class Plot(Struct, omit_defaults=True):
     actions: tuple[str, ...] = ()
     turnings: tuple[Turning, ...] = ()
     topics: tuple[tuple[str, float], ...] = ()
-    told: tuple[str, ...] = ()
-    """The keys, never the values, of what the customer said about themselves."""
+    told: tuple[Told, ...] = ()
+    """What sorts of thing the customer said about themselves."""
+    raised_at: datetime | None = None
+    """When they last raised something."""
     standing: Standing = Standing()
     answered: bool = False
     """The customer has made some reply, however slight."""
@@ -56,60 +61,85 @@ class Plot(Struct, omit_defaults=True):
 
 
 _WANTS = frozenset(("issue", "request", "ask"))
-_EMPTY = frozenset(("hello", "bye", "noise"))
+_EMPTY = frozenset(("hello", "bye", "noise", "yes", "no"))
+_TOLD: dict[str, Told] = {"fact": "details", "preference": "wishes", "do_not": "wishes"}
 _ACTIONS = frozenset(("escalate", "did", "will", "redirect", "solve"))
 _MISDIAL = re.compile(r"\bwrong number\b|\b(?:pocket|butt) ?dial", re.I)
 
 
 def advance(plot: Plot, turn: Turn, reading: Reading) -> Plot:
     """The plot after one more turn."""
-    plot = copy(plot)
+    plot, acts = copy(plot), reading.acts
     if turn.after_gap:
         plot.offer = None
     if turn.role == "tool":
         plot.actions = _listed(plot.actions, tool_action(turn))
-    elif "foreign" in reading.acts:
+    elif "foreign" in acts or _in_another_script(turn.text):
         plot.foreign += turn.role == "customer"
-    else:
-        before = plot.standing
-        plot.standing = stand(before, turn.role, reading.acts, reading.claims)
-        if turn.role == "customer":
+    elif turn.role == "customer":
+        plot = _afresh_if_resumed(plot, turn.at, acts)
+        before, plot.standing = plot.standing, stand(plot.standing, turn.role, acts, reading.claims)
+        if _has_content(plot, turn.text, reading):
             _hear_customer(plot, turn.text, reading, before)
-        else:
-            _hear_agent(plot, turn.text, reading)
+    else:
+        # A gist with no act is still a reply.
+        acts = acts or frozenset(["answer"] if reading.gists else [])
+        plot.standing = stand(plot.standing, turn.role, acts, reading.claims)
+        _hear_agent(plot, turn.text, reading)
     return plot
+
+
+def _in_another_script(text: str) -> bool:
+    return not text.isascii() and sum(c.isalpha() * (1 if c > "\u024f" else -1) for c in text[:200]) > 0
+
+
+def _afresh_if_resumed(plot: Plot, at: datetime, acts: frozenset[str]) -> Plot:
+    """A thread of text messages is one conversation for ever, so its story is that of its latest matter."""
+    if acts.isdisjoint(_WANTS):
+        return plot
+    if plot.raised_at and at - plot.raised_at > NEW_MATTER_AFTER and "broken" not in acts:
+        plot = Plot(standing=Standing(owed=tuple(filter(None, plot.standing.owed))))
+    plot.raised_at = at
+    return plot
+
+
+def _has_content(plot: Plot, text: str, reading: Reading) -> bool:
+    acts = reading.acts
+    replies = not acts.isdisjoint(("yes", "no"))
+    plot.answered = plot.answered or replies or (acts.isdisjoint(("noise", "hello")) and " " in text)
+    if reading.claims or (replies and plot.offer):
+        return True
+    says_something = bool(acts - _EMPTY) or (not acts and text.count(" ") >= 2)
+    return says_something and (plot.english > 0 or not _is_misdial(text))
 
 
 def _hear_customer(plot: Plot, text: str, reading: Reading, before: Standing) -> None:
     acts = reading.acts
-    decided = plot.offer and ("yes" in acts) != ("no" in acts)
-    plot.answered = plot.answered or acts.isdisjoint(("noise", "hello"))
-    if decided:
-        verb = "accepted" if "yes" in acts else "declined"
-        plot.decisions = _listed(plot.decisions, f"The customer {verb} {plot.offer}.")
-    if decided or not acts.isdisjoint(_WANTS):
-        plot.offer = None
-    said_something = bool(acts - _EMPTY - {"yes", "no"}) or (not acts and text.count(" ") >= 2)
-    if not (reading.claims or decided or (said_something and (plot.english or not _is_misdial(text)))):
-        return
     plot.english += 1
+    if plot.offer and ("yes" in acts) != ("no" in acts):
+        decision = f"The customer {'accepted' if 'yes' in acts else 'declined'} the offer {plot.offer}."
+        plot.decisions, plot.offer = _listed(plot.decisions, decision), None
+        if "yes" in acts:
+            plot.deeds = _with_deed(plot.deeds, Line(ACCEPTED_OFFER, decision))
+    elif not acts.isdisjoint(("issue", "request")):
+        plot.offer = None
     for claim in reading.claims:
-        if claim.kind in ("fact", "preference", "do_not") and claim.key not in plot.told:
-            plot.told = (*plot.told, claim.key)[:4]
+        if (told := _TOLD.get(claim.kind)) and told not in plot.told:
+            plot.told = (*plot.told, told)
     for turning in ("upset", "manager", "leave", "inject"):
         if turning in acts:
             _turn(plot, turning)
     if "broken" in acts and before.advised:
         _turn(plot, "failed")
-    if "fixed" in acts and before.trouble:
+    if "fixed" in acts and (before.trouble or not plot.wants):
         _turn(plot, "fixed")
     if "inject" in acts:
         return
-    is_want = not acts.isdisjoint(_WANTS) or "broken" in acts
-    if reading.vector is not None and is_want:
-        plot.topics = topics.weigh(plot.topics, reading.vector)
     opens = plot.english == 1 and not plot.deeds and acts <= {"hello", "upset"} and not reading.claims
-    if is_want or opens or (reading.gists and acts.isdisjoint(("chat", "bye", "fixed"))):
+    has_gist = bool(reading.gists) and acts.isdisjoint(("chat", "bye", "fixed", "yes", "no"))
+    if opens or has_gist or not acts.isdisjoint((*_WANTS, "broken")):
+        if reading.vector is not None:
+            plot.topics = topics.weigh(plot.topics, reading.vector)
         _note_want(plot, text, reading, before)
         if plot.wants and plot.standing.matter == "none":
             plot.standing = replace(plot.standing, matter="waiting")
@@ -140,16 +170,19 @@ def _hear_agent(plot: Plot, text: str, reading: Reading) -> None:
     for turning in ("cannot", "escalate"):
         if turning in acts:
             _turn(plot, turning)
-    line = deed(text, acts, reading.gists, questions=bool(plot.wants and not plot.deeds))
-    if line is None:
-        return
-    if not acts.isdisjoint(_ACTIONS):
-        plot.actions = _listed(plot.actions, line.text)
-    if all(line.text != earlier.text for earlier in plot.deeds):
-        deeds = [*plot.deeds, line]
-        if len(deeds) > 2:
-            deeds.remove(min(deeds, key=lambda kept: kept.weight))
-        plot.deeds = tuple(deeds)
+    leading = max((earlier.weight for earlier in plot.deeds), default=0)
+    if line := deed(text, acts, reading.gists, leading, has_matter=bool(plot.wants)):
+        plot.deeds = _with_deed(plot.deeds, line)
+        if not acts.isdisjoint(_ACTIONS):
+            plot.actions = _listed(plot.actions, line.text)
+
+
+def _with_deed(deeds: tuple[Line, ...], new: Line) -> tuple[Line, ...]:
+    """The two weightiest, and of equals the later. One that repeats another takes its place."""
+    kept = [deed for deed in deeds if deed.weight > new.weight + 1 or not new.repeats(deed)] + [new]
+    if len(kept) > 2:
+        kept.remove(min(kept, key=lambda deed: deed.weight))
+    return tuple(kept)
 
 
 def _turn(plot: Plot, turning: Turning) -> None:

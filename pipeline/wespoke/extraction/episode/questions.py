@@ -37,7 +37,10 @@ def indirect(clause: Clause) -> Clause | None:
         return None
     if opening == ["how"] and verbs[0] in ("do", "can") and rest[0] in ("i", "we") and len(rest) > 1:
         return ["how", "to", *rest[1:]]
-    if asks_which and (_is_predicate(rest[0], verbs[0]) or rest[0] in en.PREPOSITIONS):
+    lacks_subject = _is_predicate(rest[0], verbs[0]) and rest[0] not in en.INDEFINITES
+    if opening == ["why"] and lacks_subject:
+        return None
+    if asks_which and (lacks_subject or rest[0] in en.PREPOSITIONS):
         return clause
     if opening == ["what"] and verbs[0] in en.BE and rest[0] in ("the", "my", "your", "our", "a"):
         return ["about", *rest]
@@ -56,7 +59,7 @@ def _is_predicate(word: str, auxiliary: str) -> bool:
     if word in en.ADVERBS:
         return True
     if auxiliary in en.BE:
-        return word in en.PARTICIPLES or word in en.PREDICATES or word == "being" or en.is_gerund(word)
+        return word in en.PARTICIPLES or word in en.PREDICATES or word.endswith("ing")
     return word in (en.PARTICIPLES if auxiliary in ("have", "has", "had") else en.VERBS)
 
 

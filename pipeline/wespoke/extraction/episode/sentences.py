@@ -90,15 +90,15 @@ def question(clause: Clause, marked: bool, *, by_customer: bool) -> str | None:
     """The sentence for a question, or None if the clause is not one. `marked`: it has a question mark."""
     if rest := after(WONDERING, clause):
         asked = indirect(rest) if en.word_at(rest, 1) in en.AUXILIARIES else rest
-    elif rest := after(_MAY_I_HAVE, clause):
+    elif not by_customer and (rest := after(_MAY_I_HAVE, clause)):
         asked = ["for", *rest]
     elif is_question(clause):
         asked = indirect(clause)
     elif marked and clause[0] == "any":
         asked = ["whether", "there", "are" if clause[1].endswith("s") else "is", *clause]
-    elif marked and any(
+    elif (marked and clause[0] in en.AUXILIARIES) or (marked and any(
         word in en.AUXILIARIES and is_question([word, then]) for word, then in pairwise(clause)
-    ):
+    )):
         asked = None
     else:
         return None

@@ -25,7 +25,7 @@ class Standing(Struct, frozen=True, omit_defaults=True):
     """A proposal that awaits the customer's yes or no."""
     escalated: bool = False
     owed: tuple[str, ...] = ()
-    """What either side has still to do. An empty string is a promise whose object is not known."""
+    """What either side still owes. The empty string is a promise that the agent's next deed keeps."""
 
     @property
     def outcome(self) -> Outcome:
@@ -40,10 +40,16 @@ class Standing(Struct, frozen=True, omit_defaults=True):
 
 def stand(standing: Standing, role: Role, acts: frozenset[str], claims: Sequence[Claim]) -> Standing:
     """The standing after a turn with these acts and claims."""
+    agreed = role == "customer" and "yes" in acts and standing.offered is not None
     if acts:
         standing = (_after_customer if role == "customer" else _after_agent)(standing, acts)
     for claim in claims:
-        if claim.kind == "open_item":
+        if claim.kind != "open_item":
+            continue
+        if agreed and not (claim.ends or claim.due_at):
+            # "Shall I book it?" is mostly done in the agent's next turn, which seldom names it again.
+            standing = replace(standing, owed=tuple(dict.fromkeys((*standing.owed, ""))))
+        else:
             standing = replace(standing, owed=_owed(standing.owed, claim))
     return standing
 

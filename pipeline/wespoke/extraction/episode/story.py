@@ -3,12 +3,14 @@
 from wespoke.extraction.episode import topics
 from wespoke.extraction.episode.customer import in_the_past
 from wespoke.extraction.episode.lines import WEIGHTY_DEED
-from wespoke.extraction.episode.plot import MAX_LISTED, Plot, Turning
+from wespoke.extraction.episode.plot import MAX_LISTED, Plot, Told, Turning
 from wespoke_schemas.episode import Story
 
 MAX_SUMMARY_WORDS = 60
 NOT_ENGLISH = "The customer used a language other than English, so the conversation was not summarised."
 
+_SAID = "The agent said "
+_TOLD: dict[Told, str] = {"details": "gave some personal details", "wishes": "stated a preference"}
 _TURNING_POINTS: dict[Turning, str] = {
     "upset": "The customer was upset.",
     "manager": "The customer asked to take the matter higher.",
@@ -25,7 +27,7 @@ def tell(plot: Plot) -> Story:
     """The story of the turns so far."""
     if plot.foreign > plot.english:
         return Story(summary=NOT_ENGLISH, outcome="unresolved")
-    if not (plot.english or any(plot.standing.owed) or (plot.answered and plot.deeds)):
+    if not (plot.english or (plot.deeds and (plot.answered or any(plot.standing.owed)))):
         return Story()
     return Story(
         summary=_summary(plot),
@@ -44,25 +46,21 @@ def _summary(plot: Plot) -> str:
         wants = [in_the_past(text, also=number > 0) for number, text in enumerate(wants)]
     main = max(reversed(plot.deeds), key=lambda deed: deed.weight, default=None)
     deeds = [deed.text for deed in plot.deeds if deed is main or deed.weight >= WEIGHTY_DEED]
-    ending = _ending(plot)
-    if plot.wants and plot.decisions and not ending and (main is None or main.weight < WEIGHTY_DEED):
-        ending = [plot.decisions[-1]]
-    sentences = [*wants, *deeds, *ending]
-    for spare in (*(text for text in deeds if main and text != main.text), *wants[1:]):
-        if sum(text.count(" ") + 1 for text in sentences) > MAX_SUMMARY_WORDS:
-            sentences.remove(spare)
-    return " ".join(sentences)
+    spare = [*(text for text in deeds if main and text != main.text), *wants[1:]]
+    sentences = [*wants, *deeds, *_ending(plot)]
+    while spare and sum(text.count(" ") + 1 for text in sentences) > MAX_SUMMARY_WORDS:
+        sentences.remove(spare.pop(0))
+    summary = " ".join(sentences)
+    first, said, rest = summary.partition(_SAID)
+    return first + said + rest.replace(_SAID, "The agent also said ") or "The customer made no clear request."
 
 
 def _without_a_matter(plot: Plot) -> list[str]:
     if plot.told:
-        *others, last = (key.replace("_", " ") for key in plot.told)
-        return [f"The customer gave personal details ({', '.join([*others, last])})."]
-    if plot.decisions:
-        return [plot.decisions[-1]]
+        return [f"The customer {' and '.join(_TOLD[told] for told in plot.told)}."]
     if "inject" in plot.turnings:
         return [_TURNING_POINTS["inject"]]
-    return [] if plot.deeds else ["The customer raised no problem or request."]
+    return [] if plot.deeds else list(plot.decisions[-1:])
 
 
 def _ending(plot: Plot) -> list[str]:
@@ -70,5 +68,7 @@ def _ending(plot: Plot) -> list[str]:
     if standing.matter == "failing":
         return ["The problem is not solved."] if standing.advised else []
     if standing.matter == "settled" and plot.turnings[-1:] == ("fixed",):
-        return [_TURNING_POINTS["fixed"]]
+        return [
+            _TURNING_POINTS["fixed"] if plot.wants else "The customer confirmed that a matter was settled."
+        ]
     return []

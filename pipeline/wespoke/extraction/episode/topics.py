@@ -16,7 +16,7 @@ Scores = tuple[tuple[str, float], ...]
 """Topics with the evidence for each so far, the strongest first."""
 
 _NO_TOPIC = "other"
-_NOTED = 0.15
+_NOTED = 0.25
 _NAMED = 0.35
 _NAMED_AS_WELL = 0.55
 _KEPT = 5
