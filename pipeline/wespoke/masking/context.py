@@ -10,6 +10,8 @@ from wespoke.masking.shapes import LONG_NUMBER
 from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Subject, Weight
 from wespoke.masking.talk import CORRECTIONS, TALK
 
+_BANK_PAIRS = {(kinds.ACCOUNT_NUMBER, 6): kinds.BANK_CODE, (kinds.BANK_CODE, 8): kinds.ACCOUNT_NUMBER}
+"""A sort code and an account number come together, in either order."""
 _OPEN_FOR_TURNS = 4
 _FRESH_FOR_TURNS = 2
 _NEARBY_WORDS = 6
@@ -54,6 +56,8 @@ class Context:
 
     def by_card_nearby(self, number: Number) -> str | None:
         """A month and year, while a card is the subject, is its expiry however it was asked for."""
+        if number.picks_one() and self._speaks_of_a_card(number):
+            return kinds.CARD
         if number.placed or not number.is_month_and_year() or self._speaks_of_something_else(number):
             return None
         last, run = self.dictation, number.run
@@ -61,9 +65,12 @@ class Context:
         just_gave_card = last is not None and last.kind == kinds.CARD and last.age <= 1
         if may_be_a_day or (kinds.SCHEDULE in self.asked and not just_gave_card):
             return None
+        return kinds.EXPIRY if self._speaks_of_a_card(number) else None
+
+    def _speaks_of_a_card(self, number: Number) -> bool:
         spoken_of = {subject.kind for subject in self._subjects if subject.age <= _OPEN_FOR_TURNS}
         spoken_of.update(cue.kind for cue in self._cues.before(number, 3))
-        return kinds.EXPIRY if spoken_of & kinds.OF_A_CARD else None
+        return not spoken_of.isdisjoint(kinds.OF_A_CARD)
 
     def by_correction(self, number: Number) -> str | None:
         """With "no, it's 0163" a caller puts the last value right, though the next question has come."""
@@ -89,9 +96,9 @@ class Context:
             if kind in SECRETS:
                 if self._answers(number, kind) and not (kinds.ADDRESS in waiting and number.size == 5):
                     return kind
-            elif number.fits(kind) and (number.alone or number.size < LONG_NUMBER):
+            elif number.fits(kind) and (number.alone or number.fills_turn() or number.size < LONG_NUMBER):
                 is_personal = number.looks_personal() or (kind != kinds.SCHEDULE and number.is_birth_date())
-                if not is_personal:
+                if not is_personal or (kind in kinds.IDENTIFIERS and _is_plain_answer(number)):
                     return kind
         return None
 
@@ -102,6 +109,9 @@ class Context:
             number.size <= 4 and number.before not in TALK and not (number.dictated or number.run.follows)
         )
         is_piece = number.size >= 3 and not number.placed and not is_model
+        is_piece = is_piece or (
+            kind == kinds.DATE_OF_BIRTH and (number.is_year or number.fills_turn()) and not number.is_age
+        )
         return (
             self._caller and (is_piece or (kind in DATED and number.form is Form.DATE)) and number.fits(kind)
         )
@@ -114,10 +124,14 @@ class Context:
         moved_on = self._caller and bool(self.asked) and last.kind not in self.asked
         if last.kind not in SECRETS:
             return last.kind if self._continues_harmless(number, last, moved_on) else None
+        if (partner := _BANK_PAIRS.get((last.kind, number.size))) and last.digits >= 6 and not moved_on:
+            return partner if number.fits(partner, surely=number.alone) else None
         after_card = last.kind in (kinds.CARD, kinds.EXPIRY) and not _repeats(number, last)
         kind = self.after_card(number) if after_card else last.kind
         is_all = number.alone and number.fills_turn()
-        if (number.slight and not is_all) or not number.fits(kind, surely=is_all):
+        if (number.slight and (not is_all or number.before in ("that", "no"))) or not number.fits(
+            kind, surely=is_all
+        ):
             return None
         if self._speaks_of_something_else(number) or (number.looks_personal() and kind != kinds.PHONE):
             return None
@@ -130,7 +144,7 @@ class Context:
         elif number.form is Form.CODE and number.size < 4:
             continues = number.alone and kind in (kinds.IBAN, kinds.GOVERNMENT_ID)
         else:
-            continues = number.dictated or (
+            continues = (number.dictated and number.before not in ("from", "between")) or (
                 self._adds_to(number) if unfinished else self._echoes(number, kind, last)
             )
         return kind if continues else None
@@ -163,8 +177,15 @@ class Context:
         """Whether the number repeats or corrects a secret that was given whole."""
         if _repeats(number, last) and (number.alone or not (self._given or number.is_used())):
             return True
+        awaits_code = kinds.CARD in self._given and kinds.CVV not in self._given and not last.finished
+        if awaits_code and self._caller and number.size in (3, 4):
+            # What follows a whole card in the same breath is its expiry or its code, under whatever name.
+            is_amount = number.is_used() or number.run.digits.endswith("0")
+            if not is_amount:
+                return True
         is_round = number.run.digits.endswith("0") and not number.fills_turn()
-        is_bare = number.is_bare() and not is_round and not self._given - {kind}
+        is_new = not self._given or (self._given == {kind} and not CORRECTIONS.isdisjoint(number.lead()))
+        is_bare = number.is_bare() and is_new and not is_round
         return number.alone and (is_bare or number.is_whole(kind))
 
     def _speaks_of_something_else(self, number: Number) -> bool:
@@ -182,7 +203,7 @@ class Context:
         """The value of something that was spoken of, or asked for, some turns ago."""
         if not (number.alone or number.dictated) or number.size < 3 or self._speaks_of_something_else(number):
             return None
-        may_be_harmless = self._caller and not number.looks_personal()
+        may_be_harmless = not number.looks_personal()
         for subject in self._subjects:
             if subject.kind in kinds.WORDED or not number.fits(subject.kind):
                 continue
@@ -206,6 +227,12 @@ class Context:
 
 def _repeats(number: Number, last: Dictation) -> bool:
     return number.size >= 3 and (number.size == last.digits or number.size in last.lengths)
+
+
+def _is_plain_answer(number: Number) -> bool:
+    """Whether ten digits are all of the reply, though they are grouped like a phone number."""
+    is_reply = number.alone and number.fills_turn() and CORRECTIONS.isdisjoint(number.lead())
+    return is_reply and number.size == 10 and number.written()[0] in "123456789"
 
 
 def _is_named_secret(subject: Subject) -> bool:

@@ -33,13 +33,13 @@ NAMING = {
         number|numbers|digits on|across|along the front|middle, ccn, primary account number,
         numero|numeros|digitos|datos de la|su|mi|tu? tarjeta, dieciseis|16 digitos|numeros""",
     kinds.CVV: f"""
-        cvv|cvc|cv|ccv|csc|cid|cvn|cvs+code 2?, c v v|c, cv two, security|sec code|digits,
+        cvv|cvc|ccv|csc|cid|cvn|cvs+code 2?, c v v|c, cv two|2, security|sec code|digits,
         card verification|security code|value|number,
         three|3 digit|digits|numbers security? code|number?,
         code|digits|numbers|number|three|3 on|from|off|at the back|reverse|rear|signature,
-        back of {_THE} card, code|digits on the front, signature strip|panel,
-        next+to|by|beside the|your signature, codigo de seguridad, tres|3 digitos|numeros,
-        numeros|digitos|codigo de|del atras|detras|reverso""",
+        back of {_THE} card, code|digits on the front, last three|3 digits|numbers on the back,
+        signature strip|panel, next+to|by|beside the|your signature, codigo de seguridad,
+        tres|3 digitos|numeros, numeros|digitos|codigo de|del atras|detras|reverso""",
     kinds.EXPIRY: """
         expiry|expiration|exp|expiring|expire date|dt|month, expiry, expiration, exp,
         good|valid thru|through, fecha de caducidad|vencimiento|expiracion, caducidad, vencimiento""",
@@ -92,11 +92,14 @@ NAMING = {
         memorable word|place|name|date|information|info|answer|phrase|address|year, code|safe word,
         first|childhood {_PET} 's? name?, {_PET} you|i had as a child|kid, name of {_THE} first? school,
         {_SCHOOL} school 's? name, name of {_THE} {_SCHOOL} school,
-        childhood nickname|hero|best+friend|friend, place|city|town of birth, apellido de soltera,
+        childhood nickname|hero|best+friend|friend, place|city|town of birth,
+        street|road did? you grew|grow up, your first car|job|school|teacher|concert|employer,
+        your favourite|favorite teacher, {_SCHOOL}? school did you go|attend,
+        father|fathers|mother|mothers 's? middle name, apellido de soltera,
         respuesta|pregunta|palabra secreta|de+seguridad|clave, primera mascota""",
     kinds.DATE_OF_BIRTH: """
-        date|day|year|month|dates|data of? birth, dob, d o b, birth date|year|day, birthdate, born, bday,
-        your|my birthday, fecha|ano de nacimiento, naci, nacio, nacido, nacida""",
+        date|day|year|month|dates|data of|of+your? birth, dob, d o b, birth date|year|day, birthdate,
+        born, bday, your|my birthday, fecha|ano de nacimiento, naci, nacio, nacido, nacida""",
     kinds.PHONE: f"""
         phone|telephone|tel|ph|mobile|mob|cell|cellphone|contact|callback|call+back|home|work|fax {_NO},
         landline|whatsapp|daytime|best|direct|registered|good {_NO}, area code, contact details,
@@ -106,6 +109,7 @@ NAMING = {
     kinds.EMAIL: """
         email|e+mail|mail address|id|addy, your|my|what|which|best|good|new|work|personal email|e+mail,
         correo electronico?, direccion de correo, su|tu|mi email|mail""",
+    kinds.NUMBER: f"the|those {_FEW} digits|numbers",
     kinds.REFERENCE: f"""
         order|ticket|booking|tracking|case|claim|invoice|reference|confirmation|reservation|application {_ID},
         policy|member|membership|customer|client|subscriber|loyalty|rewards|flyer|employee|student {_ID},
@@ -115,21 +119,24 @@ NAMING = {
         booking|tracking|reference|reservation|promo|discount|voucher|coupon|offer|referral|return code,
         consumer|connection|subscription|donor|supporter|docket|lab|sample|accession|chart|record {_ID},
         loyalty|rewards|membership|member|library|club|points|travel|oyster|sim|insurance card {_NO},
-        record locator, pnr, purchase|work order, reference, localizador, referencia,
+        agreement|referral|container|notice|penalty|citation|campaign|job+card|rx|r+x {_ID}, p n r,
+        record locator, itinerary, bag tag, logged|filed|raised it|that|this? for+you? under|as, pnr,
+        purchase|work order, reference, localizador, referencia,
         numero de|del la|su|mi? pedido|reserva|seguimiento|factura|incidencia|caso|poliza|cliente|envio|orden,
         numero de|del la|su|mi? reclamacion|expediente|guia|siniestro|contrato|socio|ticket""",
     kinds.PRODUCT: f"""
         model|serial|part|item|product|version|build|flight|train|meter|imei|sim|device|batch|lot {_ID},
         registration|plate|vin|chassis|room|seat|store|bus|catalogue|article|asset|vat|company {_NO},
-        error|fault|status|product|item|model|bar|decline|response|stop|tax|colour|color|part code|codes,
-        meter? reading|readings, imei, iccid, mpan, mprn, vin, sku, isbn, upc, ean, barcode, serial, s n,
-        mileage, odometer, ip address, mac address, licence|license|number plate,
-        numero de serie|vuelo|modelo, codigo de error, lectura""",
+        error|fault|status|decline|response|stop code|codes,
+        product|item|model|bar|tax|colour|color|part|batch code|codes,
+        meter|the|a|your|my|this|current|latest|new|gas|electric reading|readings, imei, iccid, mpan,
+        mprn, vin, sku, isbn, upc, ean, barcode, serial, s n, mileage, odometer, ip address, mac address,
+        licence|license|number plate, numero de serie|vuelo|modelo, codigo de error, lectura""",
     kinds.ADDRESS: """
-        address, zip|post|postal code, zip, postcode, pincode, eircode,
-        house|flat|apartment|door|unit number, direccion, codigo postal, domicilio""",
+        address, zip|post|postal code, zip, postcode, eircode, house|flat|apartment|door|unit number,
+        direccion, codigo postal, domicilio""",
     kinds.NAME: """
-        your|my own? full|first|last|given? name, surname, who am i speaking|talking,
+        your|my own? full|first|last|given? name, surname, am i speaking|talking,
         name on the card|account, holder|holders|patient|customer 's? name, su|tu|mi nombre""",
     kinds.QUANTITY: """
         how much|many|old|long|big|far, amount, quantity, what size|year|age|floor, your age,
@@ -148,11 +155,12 @@ HINTING = {
     kinds.EXPIRY: """
         expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, run|runs out,
         validity""",
-    kinds.ACCOUNT_NUMBER: "account|acct|acc|a+c|acount|checking|chequing|savings|cuenta",
+    kinds.ACCOUNT_NUMBER: "account|acct|acc|ac|a+c|checking|chequing|savings|cuenta, direct debit",
     kinds.SSN: "social",
     kinds.GOVERNMENT_ID: """
         passport|licence|license|pan|pan+card|nhs|ni|medicare|dl|pasaporte|licencia|id+card""",
-    kinds.PASSWORD: "pass, login, credentials",
+    kinds.PIN: "alarm, keypad, padlock, combination",
+    kinds.PASSWORD: "pass, login",
     kinds.ONE_TIME_CODE: """
         code|codes|codigo, confirmation code, sent|send|sending you? a|an text|sms, texted you""",
     kinds.API_KEY: "key, token, secret",
@@ -171,6 +179,7 @@ HINTING = {
         order|orders|ticket|tickets|booking|tracking|case|claim|invoice|ref|confirmation|reservation|policy,
         po|rma|awb|parcel|package|shipment|consignment|transaction|txn|quote|receipt|membership|application,
         complaint|incident|voucher|coupon|promo|label|contract|warranty|lease|subscription|offer|plan|job,
+        invoices|claims|cases|bookings|parcels|rx|repair|request|container|agreement|referral|job+card,
         fedex|ups|usps|dhl|dpd|evri|royal+mail,
         pedido|reserva|seguimiento|factura|incidencia|caso|poliza|envio|orden|folio|contrato""",
     kinds.PRODUCT: """
@@ -194,9 +203,10 @@ HINTING = {
         termina|terminada|acaba|acabada|terminado en, empieza|comienza por|con, terminacion,
         ultimos|primeros cuatro|seis|tres|4|6? digitos|numeros?""",
     GENERIC: """
-        social media|care|worker|services|housing|life|network, in order to, in|just+in case,
-        out of order, pin it|down|this, sim|memory|sd|graphics|birthday|key|room|report|business card,
-        dress code, qr code, source code, by email|phone|text, phone bill|line|call|plan|contract,
+        social media|care|worker|services|housing|life|network, work|student|tourist|travel|spouse visa,
+        last|first|next|middle|second|other part, in order to, in|just+in case, out of order,
+        pin it|down|this, sim|memory|sd|graphics|birthday|key|room|report|business card, dress code,
+        qr code, source code, by email|phone|text, phone bill|line|call|plan|contract,
         boarding|bus|season|day pass, back to|in|on|at|from|by|up,
         call|get|come|go|money|pay|it|you|be back, born and raised, new born,
         my|your birthday party|cake|present|gift|dinner""",

@@ -14,6 +14,7 @@ from wespoke.masking.tokens import Tokens
 _POSTAL = STREETS - TALK | word_set("address delivery deliver area city postal locality district shipping")
 _CREDENTIALS = frozenset({kinds.SECURITY_ANSWER, kinds.PIN, kinds.PASSWORD})
 _VERIFYING = word_set("security verify verification verifying identity seguridad verificar")
+_RELATIVE = word_set("that which number it is 's the one que")
 _TEXTED = word_set("text texted sms sent send email emailed received phone mobile app login")
 _DISPLAYS = word_set("display machine screen flashing blinking showing boiler printer panel")
 _PLACE_QUESTIONS = word_set("where city town place hospital country donde ciudad")
@@ -82,7 +83,7 @@ def _phrase_tree() -> dict[str, _Node]:
 
 @cache
 def _misspellings() -> dict[str, str]:
-    """Each way to drop, double, swap or add a vowel among the inner letters of the words that matter most."""
+    """Each way to drop, double or swap an inner letter of the main words, or to get a vowel wrong."""
     return {
         typo: word
         for word in sorted(OFTEN_MISSPELT)
@@ -91,7 +92,7 @@ def _misspellings() -> dict[str, str]:
             word[:at] + word[at + 1 :],
             word[:at] + word[at] + word[at:],
             word[:at] + word[at + 1] + word[at] + word[at + 2 :],
-            *(word[:at] + vowel + word[at:] for vowel in "aeiou"),
+            *(word[:at] + vowel + word[at + (word[at] in "aeiou") :] for vowel in "aeiou"),
         )
     }
 
@@ -137,8 +138,10 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
     if cue.kind == FRAGMENT:
         if tokens.word(cue.last + 1) in UNITS - {"digits", "numbers", "digitos", "characters"}:
             return False
-        owners = [c for c in earlier if c.kind in kinds.MASKED_BY_DEFAULT or c is before]
-        owners = [c for c in owners if c.kind not in (kinds.QUANTITY, kinds.SCHEDULE, kinds.EXPIRY)]
+        owners = [c for c in earlier if c.kind in kinds.MASKED_BY_DEFAULT and c.kind != kinds.EXPIRY]
+        if before and before.kind in (*kinds.IDENTIFIERS, kinds.ADDRESS):
+            link = tokens.words[before.last + 1 : cue.first]
+            owners += [before] if _RELATIVE.issuperset(link) else []
         cue.kind, cue.fragment = owners[-1].kind if owners else kinds.CARD, True
         cue.names = (
             bool(owners)
@@ -146,10 +149,15 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
             or not context.isdisjoint(kinds.OF_A_CARD)
         )
         return True
+    if tokens.words[cue.first : cue.last + 1] in (["a", "c"], ["s", "c"]):
+        return tokens.gaps[cue.last] in ("/", ".", "\\")
     if cue.kind not in kinds.MASKED_BY_DEFAULT:
         return cue.kind != GENERIC
     around = tokens.words[max(0, cue.first - 12) : cue.last + 9]
     spoken_of = context | {c.kind for c in earlier}
+    if cue.kind == kinds.NUMBER:
+        # "The six digits" are those of whatever else is spoken of.
+        return not spoken_of and tokens.word(cue.last + 1) not in ("of", "on", "from", "at", "in")
     if cue.kind == kinds.EXPIRY:
         owner = before.kind if before and not before.answered else None
         if owner in (kinds.REFERENCE, kinds.GOVERNMENT_ID, kinds.ONE_TIME_CODE, kinds.PASSWORD):
@@ -160,11 +168,13 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
             cue.kind = kinds.SCHEDULE
     elif cue.kind == kinds.CVV and not cue.names:
         return not spoken_of.isdisjoint(kinds.OF_A_CARD) and tokens.word(cue.first - 1) in ("the", "and", "")
-    elif cue.kind == kinds.PIN and tokens.words[cue.first] == "pin" and "card" not in around:
+    elif cue.kind == kinds.PIN and tokens.words[cue.first] in ("pin", "pincode") and "card" not in around:
         # In India a PIN code is a postcode.
-        postal = not _POSTAL.isdisjoint(around) or (kinds.ADDRESS in spoken_of and cue.last > cue.first)
-        value = next((word for word in tokens.words[cue.last + 1 : cue.last + 4] if word.isdigit()), "")
-        if postal and (len(value) == 6 or (not value and tokens.words[cue.last] == "code")):
+        says_code = tokens.words[cue.last] in ("code", "pincode")
+        postal = not _POSTAL.isdisjoint(around) or (kinds.ADDRESS in spoken_of and says_code)
+        value = next((word for word in tokens.words[cue.last + 1 : cue.last + 9] if word.isdigit()), "")
+        six_digits = len(value) == 6 and (postal or tokens.words[cue.first] == "pincode")
+        if six_digits or (postal and says_code and not value):
             cue.kind = kinds.ADDRESS
     elif cue.kind == kinds.ONE_TIME_CODE and not cue.names and before and before.kind == kinds.PRODUCT:
         cue.kind = kinds.PRODUCT

@@ -7,7 +7,7 @@ from wespoke.masking.cues import Cue, is_announcement, is_request
 from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
 from wespoke.masking.number_words import VALUES, word_set
 from wespoke.masking.state import Dictation, MaskState, Subject, Weight
-from wespoke.masking.talk import FUNCTION_WORDS, TALK
+from wespoke.masking.talk import FILLERS, FUNCTION_WORDS, TALK
 from wespoke.masking.tokens import Tokens
 
 _NUMERIC = SECRETS - kinds.WORDED
@@ -22,6 +22,7 @@ _THANKS = word_set("thanks thank you ok okay great lovely perfect right so um uh
 _OPENINGS = frozenset(
     {"and the", "and your", "can i", "could i", "may i", "do you", "have you", "y su", "y el"}
 )
+_MURMURS = (FILLERS - {"thanks", "thank"}) | word_set("at ahead continue carry")
 _NOT_ASKING = word_set("with for about use like want send got was this that")
 _PARTS_OF_A_DATE = word_set("day month year dia mes ano")
 _FOR_DIGITS = re.compile(r"\b(?:digits|numbers)\b")
@@ -56,7 +57,9 @@ def advance(
 
     last = state.dictation
     if dictation is None and last and last.age < _DICTATION_LIFE:
-        dictation = Dictation(last.kind, last.digits, last.lengths, last.age + 1, last.finished)
+        # Anything more than a murmur from the agent ends a secret in words.
+        accepted = last.kind in kinds.WORDED and not caller and not _MURMURS.issuperset(tokens.words)
+        dictation = Dictation(last.kind, last.digits, last.lengths, last.age + 1, last.finished or accepted)
     return MaskState(tuple(subjects.values())[:_MOST_SUBJECTS], dictation)
 
 
@@ -134,7 +137,13 @@ def _is_object(tokens: Tokens, cue: Cue, beside_names: bool) -> bool:
         beside_names and "and" not in lead and "or" not in lead
     ):
         return False
-    if not _NOT_ASKING.isdisjoint(lead) or (cue.kind == kinds.EMAIL and "the" in lead and "and" not in lead):
+    # "Shall I email it?" and "phone or email?" ask for no address.
+    is_noun = (
+        not {"an", "and", "your", "spell", "confirm", "repeat", "give", "take"}.isdisjoint(lead)
+        or lead[-2:] == ["'s", "the"]
+        or (len(tokens.words) <= 2 and not lead)
+    )
+    if not _NOT_ASKING.isdisjoint(lead) or (cue.kind == kinds.EMAIL and not is_noun):
         return False
     return tokens.opens_clause(cue.last + 1) or tokens.word(cue.last + 1) in TALK
 
@@ -147,7 +156,11 @@ def _unnamed_request(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[
     if last and last.kind in SECRETS and last.age == 0 and not new_words and not _RETRIES.isdisjoint(words):
         return [last.kind]
     opening = next((place for place, word in enumerate(words[:6]) if word not in _THANKS), 0)
-    is_question = " ".join(words[opening : opening + 2]) in _OPENINGS or "?" in tokens.gaps[-1]
+    is_question = (
+        " ".join(words[opening : opening + 2]) in _OPENINGS
+        or "?" in tokens.gaps[-1]
+        or "number" in words[-2:]
+    )
     if _QUESTIONS.isdisjoint(words) and not is_question:
         return []
     named = [cue.kind for cue in cues if cue.names and cue.kind in SECRETS]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from wespoke.masking import kinds
-from wespoke.masking.number_words import SOUND_ALIKES, VALUES, word_set
+from wespoke.masking.number_words import SCALES, SOUND_ALIKES, VALUES, word_set
 from wespoke.masking.runs import is_letter
 from wespoke.masking.talk import COPULAS, FUNCTION_WORDS, TALK
 from wespoke.masking.tokens import Found, Tokens
@@ -19,7 +19,9 @@ _PROVIDERS = word_set("""
 _ENDINGS = word_set("com net org edu gov co uk es mx io de fr ca au ie info biz nz")
 _FUSED = re.compile(r"[a-z]*(?:gmail|hotmail|yahoo|outlook|icloud)(?:com|couk|coin)?")
 _ADDRESSING = COPULAS | word_set("to on use try email mail address correo a al cc or")
-_SPELLING = word_set("as in for like de capital small lowercase letter number um uh er eh then double the")
+_SPELLING = word_set(
+    "as in for like de capital small lowercase letter number um uh er eh then double the all with an word"
+)
 _LOCAL_JOINS = frozenset({"", ".", "_", "-", "+", "%", "'", "..", "__", "._"})
 _HINT = re.compile("@|mail|yahoo|outlook|icloud")
 _DOMAIN_JOINS = ("", "-", ".")
@@ -52,12 +54,12 @@ def find_emails(tokens: Tokens, expected: bool) -> Iterator[Found]:
 
 def _around_sign(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] | None:
     gap, last = tokens.gaps[index], _domain_end(tokens, index)
-    if gap == "@" and index and not (tokens.words[index].isdigit() and last is None):
+    if gap.lstrip("*_.-") == "@" and index and not (tokens.words[index].isdigit() and last is None):
         last = index if last is None else last
         while tokens.word(last + 1) and tokens.gaps[last + 1] in _DOMAIN_JOINS:
             last += 1
         first = index - 1
-        while first and tokens.gaps[first] in _LOCAL_JOINS and index - first < 2 * _MOST_WORDS:
+        while first and _is_joined(tokens, first) and index - first < 2 * _MOST_WORDS:
             first -= 1
         # A speech recogniser may join only the end of the address.
         spoken = tokens.word(first - 1) in SEPARATORS or tokens.words[first].isdigit()
@@ -68,13 +70,21 @@ def _around_sign(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] 
     return _local_start(tokens, index), last
 
 
+def _is_joined(tokens: Tokens, index: int) -> bool:
+    """Also by the stars of a half-hidden address, and by a comma typed for a dot."""
+    gap, before = tokens.gaps[index], tokens.words[index - 1]
+    return (
+        gap in _LOCAL_JOINS or not gap.strip("*") or (gap == "," and before.isalpha() and before not in TALK)
+    )
+
+
 def _around_word(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] | None:
     domain = index + 1
     for phrase in (["the", "rate", "of"], ["the", "rate"], ["sign"], ["symbol"]):
         if tokens.words[domain : domain + len(phrase)] == phrase:
             domain += len(phrase)
     last = _domain_end(tokens, domain)
-    if last is None:
+    if last is None or tokens.word(domain) in ("http", "https", "www"):
         return None
     first = _local_start(tokens, index)
     introduced = tokens.opens_clause(first) or tokens.word(first - 1) in _ADDRESSING
@@ -124,7 +134,7 @@ def _domain_end(tokens: Tokens, first: int) -> int | None:
 def _is_ending(tokens: Tokens, index: int, place: int, after_an_ending: bool) -> bool:
     word, before, gap = tokens.words[index], tokens.words[index - 1], tokens.gaps[index]
     if before in _DOTS:
-        return word in _ENDINGS or word == "in" or (before in SEPARATORS and word not in FUNCTION_WORDS)
+        return word in _ENDINGS or (before in SEPARATORS and (word == "in" or word not in FUNCTION_WORDS))
     if gap == ".":
         return word.isalpha() and len(word) > 1
     if word in _ENDINGS:
@@ -141,7 +151,13 @@ def _local_start(tokens: Tokens, end: int) -> int:
     for index in range(end - 1, max(-1, end - _MOST_WORDS), -1):
         before, word, after = tokens.word(index - 1), tokens.words[index], tokens.words[index + 1]
         is_nearest = index == end - 1
-        spelled = is_letter(tokens, index) or word in VALUES or word in SEPARATORS
+        spelled = (
+            is_letter(tokens, index)
+            or word in VALUES
+            or word in SEPARATORS
+            or word == "plus"
+            or (word == "and" and before in SCALES)
+        )
         paused = tokens.opens_sentence(index + 1) if is_nearest else tokens.opens_clause(index + 1)
         if paused and not (spelled or after in SEPARATORS):
             break

@@ -8,12 +8,14 @@ from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
 from wespoke.masking.number import Number
 from wespoke.masking.number_words import word_set
 from wespoke.masking.pieces import Form
+from wespoke.masking.runs import is_letter
 from wespoke.masking.talk import COPULAS, FUNCTION_WORDS
 from wespoke.masking.tokens import Tokens
 
 _LINKS = FUNCTION_WORDS | word_set(
     "came come comes given sent received changed change set file texted listed gonna going registered"
 )
+_NAMING_LINKS = COPULAS | word_set("it number numbers no nr num id ref the um uh er so under es numero el")
 _OWNING = word_set("on for of from with de del")
 _PLURALS = word_set("numbers nos codes orders tickets references ids")
 _LONGEST_LINK = 7
@@ -50,6 +52,12 @@ class TurnCues:
         if tokens.opens_clause(run.last + 1) or following in COPULAS or following.isdigit():
             return None
         if not between:
+            if cue.names and cue.kind in SECRETS and tokens.opens_clause(cue.last + 1) and not number.before:
+                return (
+                    cue
+                    if _is_whole_or_last_four(cue, number) and not tokens.gaps[cue.last + 1].strip()
+                    else None
+                )
             is_card = cue.kind in (kinds.CARD, kinds.ACCOUNT_NUMBER) and number.before in (
                 "the",
                 "my",
@@ -63,7 +71,10 @@ class TurnCues:
         tokens, nearby = self._tokens, self.before(number, 2)
         if not nearby or number.run.first - nearby[0].last > _LONGEST_LINK:
             return None
-        cue, between = nearby[0], tokens.words[nearby[0].last + 1 : number.run.first]
+        cue = nearby[0]
+        between = [
+            tokens.words[i] for i in range(cue.last + 1, number.run.first) if not _is_prefix(tokens, i)
+        ]
         if len(nearby) == 2 and nearby[1].names and not cue.names and not nearby[1].answered:
             # In "the PIN for my card is", the card only says which PIN.
             link = tokens.words[nearby[1].last + 1 : cue.first][:4]
@@ -83,6 +94,11 @@ class TurnCues:
     def _explains_harmless(self, cue: Cue, number: Number, between: list[str]) -> bool:
         if number.size >= 7 and between and (between[-1] in ("to", "on", "at") or number.looks_personal()):
             return cue.names and COPULAS.issuperset(between)
+        if number.picks_one() and cue.kind == kinds.QUANTITY:
+            return False
+        if number.size >= 9 and not cue.names and not _NAMING_LINKS.issuperset(between):
+            # "Order" and "claim" are verbs too.
+            return False
         if number.size < 5 and any(
             map(self._tokens.opens_sentence, range(cue.last + 2, number.run.first + 1))
         ):
@@ -114,7 +130,7 @@ class TurnCues:
                 and cue.names
                 and is_given
                 and number.form is Form.DIGITS
-                and number.is_whole(cue.kind)
+                and _is_whole_or_last_four(cue, number)
             ):
                 return cue.kind
         return None
@@ -123,7 +139,10 @@ class TurnCues:
         """A cue further back in the turn that has had no value yet. `harmless` lets it be an order's."""
         if number.placed or number.size < 3:
             return None
-        for cue in self.before(number, 4):
+        cues = self.before(number, 4)
+        if any(c.kind in SECRETS and c.names and not c.answered and number.is_whole(c.kind) for c in cues):
+            harmless = False
+        for cue in cues:
             is_plural = self._tokens.words[cue.last] in _PLURALS
             if (cue.answered and not (is_plural and number.run.follows)) or not number.fits(cue.kind):
                 continue
@@ -145,6 +164,18 @@ class TurnCues:
         return None
 
 
+def _is_prefix(tokens: Tokens, index: int) -> bool:
+    """Whether the word is letters that belong to the number, as in "claim MC 4410982"."""
+    return tokens.words[index] not in FUNCTION_WORDS and is_letter(tokens, index)
+
+
+def _is_whole_or_last_four(cue: Cue, number: Number) -> bool:
+    is_last_four = number.size == 4 and cue.kind in (kinds.CARD, kinds.SSN, kinds.ACCOUNT_NUMBER)
+    return not number.is_year and (
+        number.is_whole(cue.kind) or (is_last_four and not number.run.digits.endswith("00"))
+    )
+
+
 def _explains_date(cue: Cue, number: Number, between: list[str]) -> bool:
     if cue.kind == kinds.EXPIRY and not cue.names:
         # With no card in sight, only the form 09/28 is a card's.
@@ -152,17 +183,19 @@ def _explains_date(cue: Cue, number: Number, between: list[str]) -> bool:
         return (
             number.form is Form.DATE and len(written) <= 5 and written[-3:-2] == "/" and written[-2:] > "24"
         )
+    if cue.kind == kinds.EXPIRY and number.names_day():
+        return False
     doubtful = between[-1:] in (["at"], ["for"], ["by"]) or (number.form is Form.DIGITS and number.size < 3)
     return number.fits(cue.kind, surely=True) and (number.alone or not doubtful)
 
 
 def _explains_secret(cue: Cue, number: Number, between: list[str]) -> bool:
-    is_whole = cue.names and number.is_whole(cue.kind) and not number.is_year
+    is_whole = (cue.names or cue.fragment) and _is_whole_or_last_four(cue, number)
     if (
         number.placed
         and between
         and between[-1] != "for"
-        and not (is_whole and between[-1] in ("from", "of"))
+        and not (is_whole and between[-1] in ("from", "of", "in"))
     ):
         return False
     if cue.fragment:
@@ -172,6 +205,8 @@ def _explains_secret(cue: Cue, number: Number, between: list[str]) -> bool:
         direct = (not between or between[-1] in COPULAS) and number.closes
         return number.fits(cue.kind, surely=direct) and (number.size >= 3 or direct)
     if cue.kind in kinds.WORDED or not number.fits(cue.kind):
+        return False
+    if number.form is Form.CODE and cue.kind == kinds.PHONE:
         return False
     if number.form is Form.CODE:
         is_short_code = cue.kind == kinds.ONE_TIME_CODE and len(number.written()) > number.size + 2

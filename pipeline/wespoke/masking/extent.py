@@ -46,7 +46,7 @@ def _with_sound_alikes(tokens: Tokens, run: Run, kind: str) -> tuple[int, int]:
 def _is_prefix(tokens: Tokens, index: int, taken: Container[int]) -> bool:
     """Whether the word is letters typed in lower case, or run together by a speech recogniser."""
     word, before = tokens.word(index), tokens.word(index - 1)
-    if not word.isalpha() or len(word) > 5 or word in TALK or index in taken:
+    if not word.isalpha() or len(word) > 4 or word in TALK or index in taken:
         return False
     return len(word) == 2 or not before or before in FUNCTION_WORDS or index - 1 in taken
 

@@ -14,6 +14,7 @@ DATED = (kinds.DATE_OF_BIRTH, kinds.EXPIRY, kinds.SECURITY_ANSWER)
 
 _AFTER_A_VALUE = TALK - word_set("of in at off out more per each day time years last ago a an today tomorrow")
 _PERSONAL = re.compile(r"\+.*|\(\d{2,5}\).*|\d{3}[-. ]\d{2,3}[-. ]\d{4}|07\d{3} ?\d{3} ?\d{3}")
+_ORDINAL_ENDS = frozenset({*ORDINALS, "st", "nd", "rd", "th"})
 _EXPIRY_YEAR = re.compile(r"(?:20)?(?:2[3-9]|3\d)")
 _HIDDEN_PART = re.compile(r"(?:[x*#]{2,}|\.\.\.)[ -]?$")
 _BEFORE_AN_AGE = ("i'm", "i am", "i was", "he is", "he 's")
@@ -43,10 +44,12 @@ class Number:
             len(self.before) <= 2 or not tokens.written(first - 1).isupper()
         )
         opens = not self.before or self.before in LEAD_INS or run.follows or spelled
-        is_age = self.size == 2 and " ".join(tokens.words[max(0, first - 2) : first]).endswith(_BEFORE_AN_AGE)
-        self.alone = opens and self.closes and not is_age
+        self.is_age = self.size == 2 and " ".join(tokens.words[max(0, first - 2) : first]).endswith(
+            _BEFORE_AN_AGE
+        )
+        self.alone = opens and self.closes and not self.is_age
         """Given for its own sake ("it's 4821, thanks"), not used ("4821 of them")."""
-        self.placed = is_age or (self.before in PREPOSITIONS and self.size < 7)
+        self.placed = self.is_age or (self.before in PREPOSITIONS and self.size < 7)
         """A preposition makes a time or an amount of it."""
         lone_word = self.size < 2 and len(run.pieces) == 1
         self.slight = lone_word and (tokens.words[run.first] == "one" or run.form is Form.DATE)
@@ -74,6 +77,10 @@ class Number:
     def fills_turn(self) -> bool:
         return len(self.tokens.words) <= self.run.last - self.run.first + 4
 
+    def picks_one(self) -> bool:
+        """Whether it names a card or an account by its last four digits: "the 9903 one"."""
+        return self.before == "the" and self.size == 5 and self.tokens.words[self.run.last] == "one"
+
     def is_used(self) -> bool:
         """Whether it reads as a time, a year or a price."""
         return self.placed or self.is_year or self.before in ("the", "a")
@@ -82,7 +89,14 @@ class Number:
         """Whether it could be such a value. `surely` allows for a speech recogniser's odd formatting."""
         digits = len(self.run.digits)
         if kind not in SECRETS:
-            zip_plus_four = kind == kinds.ADDRESS and (digits, self.run.last - self.run.first) == (9, 1)
+            zip_plus_four = (
+                kind == kinds.ADDRESS
+                and digits == 9
+                and (
+                    self.run.last - self.run.first == 1
+                    or "dash" in self.tokens.words[self.run.first : self.run.last]
+                )
+            )
             return (
                 self.size <= kinds.MOST_DIGITS.get(kind, 40)
                 or zip_plus_four
@@ -108,6 +122,12 @@ class Number:
         words = self.tokens.words[self.run.first : self.run.last + 1]
         return self.form is Form.DATE and not all(map(str.isdigit, words))
 
+    def names_day(self) -> bool:
+        """Whether a date starts with its day, or has an ordinal: 30 June, June 30th."""
+        words = self.tokens.words[self.run.first : self.run.last + 1]
+        starts_with_day = words[0] not in MONTHS and not MONTHS.keys().isdisjoint(words)
+        return self.form is Form.DATE and (starts_with_day or words[-1] in _ORDINAL_ENDS)
+
     def is_month_and_year(self) -> bool:
         """Whether it is written as a card's expiry is: 03/27, March 2027, march twenty seven."""
         words = self.tokens.words[self.run.first : self.run.last + 1]
@@ -115,11 +135,7 @@ class Number:
             return False
         year = words[1] if words[0].isdigit() else self.run.digits
         is_month = words[0] in MONTHS or (words[0].isdigit() and int(words[0][:3]) <= 12)
-        return (
-            is_month
-            and bool(_EXPIRY_YEAR.fullmatch(year))
-            and words[-1] not in (*ORDINALS, "st", "nd", "rd", "th")
-        )
+        return is_month and bool(_EXPIRY_YEAR.fullmatch(year)) and not self.names_day()
 
     def looks_personal(self) -> bool:
         """Whether it is written the way that phone and social security numbers are."""

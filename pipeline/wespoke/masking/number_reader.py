@@ -112,9 +112,17 @@ class NumberReader:
         ):
             return False
         if run.form is Form.CODE and kind not in (kinds.IBAN, kinds.GOVERNMENT_ID, kinds.CARD):
-            return before.form is Form.CODE
+            # Typed in a hurry, the last group may touch the next word.
+            return before.form is Form.CODE or len(self._tokens.words[run.first]) == len(run.digits) >= 3
         if kind == kinds.DATE_OF_BIRTH and (len(run.digits) == 5 or number.is_lately()):
             return False
+        if (
+            before.is_whole(kind)
+            and len(run.digits) < 3
+            and number.before == "and"
+            and kind not in kinds.LETTERED
+        ):
+            return kind in DATED
         adjoins = run.first == before.run.last + 1 and run.form is not Form.DATE and kind != kinds.PHONE
         return number.fits(kind, surely=kind in DATED or adjoins) and (number.alone or len(run.digits) >= 3)
 

@@ -61,6 +61,9 @@ def _starts_value(phrases: Phrases, index: int) -> bool:
         # "Is getting flagged by the app" describes the password.
         describes = len(word) > 5 and word.endswith(("ing", "ed", "ly")) and tokens.word(index + 1) in TALK
         return ends or not describes or tokens.written(index).istitle()
+    if phrases.chunk_end(index) > index and tokens.gaps[index + 1] in (".", "-", "_"):
+        parts = range(index, min(phrases.chunk_end(index), index + 5) + 1)
+        return len(parts) > 2 or any(map(phrases.is_content, parts))
     if tokens.gaps[index].endswith('"') or phrases.is_shaped(index) or word == "password":
         return True
     return word not in _NOT_A_VALUE and not word.isdigit() and not ends and phrases.is_content(index + 1)
@@ -99,6 +102,10 @@ def _past_qualifier(phrases: Phrases, cue: Cue) -> int | None:
 def _value_after(phrases: Phrases, cue: Cue, caller: bool) -> int | None:
     tokens, link = phrases.tokens, _past_qualifier(phrases, cue)
     index, linked = link or cue.last + 1, link is not None
+    # "Is my password still X?"
+    linked = linked or (
+        tokens.words[max(0, cue.first - 2) : cue.first] == ["is", "my"] and tokens.word(index) == "still"
+    )
     while index - cue.last < _LONGEST_LINK and tokens.word(index) in _HEDGES:
         if phrases.is_content(index) or phrases.is_shaped(index):
             break
@@ -119,7 +126,12 @@ def _is_given(phrases: Phrases, cue: Cue, first: int, linked: bool, caller: bool
         return phrases.is_shaped(first) and len(phrases.chunk(first)) >= (8 if cue.names else 12)
     if cue.kind == kinds.EMAIL:
         # Whole addresses are found elsewhere. This is the start of one that goes on in the next turn.
-        breaks_off = caller and last == len(tokens.words) - 1 and tokens.words[first].isalpha()
+        breaks_off = (
+            caller
+            and tokens.words[cue.first] != "what"
+            and last == len(tokens.words) - 1
+            and tokens.words[first].isalpha()
+        )
         return (
             cue.names and linked and (breaks_off or not SEPARATORS.isdisjoint(tokens.words[first : last + 1]))
         )
@@ -128,7 +140,7 @@ def _is_given(phrases: Phrases, cue: Cue, first: int, linked: bool, caller: bool
     if tokens.words[cue.last] in ("question", "questions"):
         return caller and linked and tokens.opens_clause(first + 1)
     if linked:
-        return cue.names or cue.kind == kinds.SECURITY_ANSWER
+        return cue.names or cue.kind == kinds.SECURITY_ANSWER or tokens.words[first].isdigit()
     ends = tokens.opens_clause(last + 1) or tokens.word(last + 1) in ("and", "or", "but")
     adjoins = first == cue.last + 1 and not tokens.opens_sentence(first) and caller and cue.names
     return adjoins and (tokens.written(first).istitle() or (ends and last - first < 4))

@@ -159,4 +159,9 @@ class Phrases:
             return False
         if tokens.touches(index + 1):
             return tokens.gaps[index + 1] not in (",", ":", ".") and word != "'s"
-        return word not in _NEVER_A_PART and not tokens.opens_clause(index + 1)
+        if word == "at" and index == 0:
+            # The rest of an e-mail address.
+            return True
+        return (word in ("de", "del", "la", "el") or word not in _NEVER_A_PART) and not tokens.opens_clause(
+            index + 1
+        )

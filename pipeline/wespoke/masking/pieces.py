@@ -43,6 +43,7 @@ _NOT_A_MONTH_BEFORE = lexicon.word_set("i we you be have not take need also want
 _PRONOUN_ONE_AFTER = lexicon.word_set("other old new wrong same another which every any last")
 _MONTH = "|".join(MONTHS)
 _CLOCK = r"\d{1,2}(?:[:.]\d\d){0,2}(?:[ap]m|h)?"
+_HOUR = r"(?:[01]\d|2[0-3])(?:00|15|30|45)"
 _WRITTEN = re.compile(
     rf"""
       (?P<DATE_WORD> \d{{1,2}}(?:st|nd|rd|th) )
@@ -54,8 +55,9 @@ _WRITTEN = re.compile(
         | (?:19|20)\d\d[-/](?:(?:19|20)\d\d|\d\d)
         | (?:\d\d?(?:st|nd|rd|th)?[-/.]?)?(?:{_MONTH})(?:[-/.']?\d{{1,4}}){{0,2}} )
     | (?P<AMOUNT> [1-9]\d{{0,2}}(?:,\d\d\d){{1,2}}(?:\.\d\d?)? | [1-9]\d?(?:,\d\d){{1,2}},\d\d\d(?:\.\d\d)?
+        | \d\d?\.\d{{3,6}} | {_HOUR}-{_HOUR}
         | \d{{1,7}}[.,]\d\d? | [1-9]\d{{0,2}}(?:\.\d\d\d)+,\d\d | (?=.*:){_CLOCK}(?:-{_CLOCK})?
-        | v?\d\d?(?:\.\d{{1,2}}){{2}} | v\d+(?:\.\d+)+
+        | v?\d\d?(?:\.\d{{1,2}}){{2}} | v\d+(?:\.\d+)+ | \d\d?\.\d(?:\.\d{{1,5}}){{1,2}}
         | (?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.|$)){{4}} )
     """,
     re.VERBOSE,

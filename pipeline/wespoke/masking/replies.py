@@ -11,10 +11,13 @@ from wespoke.masking.phrases import INSIDE, INTRODUCERS, Phrases
 from wespoke.masking.runs import is_letter
 from wespoke.masking.shapes import LONG_NUMBER
 from wespoke.masking.state import Dictation, MaskState, Subject, Weight
-from wespoke.masking.talk import CORRECTIONS, FILLERS, LEAD_INS, TALK
+from wespoke.masking.talk import CORRECTIONS, FILLERS, FUNCTION_WORDS, LEAD_INS, TALK
 from wespoke.masking.tokens import Found, Tokens
 
 _REFUSALS = word_set("don't dont can't cant cannot forgot forgotten won't never why didn't haven't olvide")
+_STALLING = _REFUSALS | word_set(
+    "moment minute second check look pardon idea clue unsure gosh god dear course"
+)
 
 
 class _Phrase:
@@ -51,6 +54,7 @@ def find_replies(
         candidates = _unexplained(phrases, cues)
         # What was asked for first is answered first.
         others = sum(subject.kind not in kinds.WORDED for subject in asked[: asked.index(question)])
+        candidates = candidates or ([] if answered else _common_word(phrases, question))
         kind, chosen = question.kind, _answers(candidates[others:] or candidates, question, answered)
     elif last and last.kind in kinds.WORDED and last.age <= 1 and not (asked and caller):
         continues = _continues if caller else _reads_back
@@ -82,6 +86,16 @@ def _unexplained(phrases: Phrases, cues: list[Cue]) -> list[_Phrase]:
     return [_Phrase(tokens, first, last) for first, last in phrases if not is_explained(first)]
 
 
+def _common_word(phrases: Phrases, question: Subject) -> list[_Phrase]:
+    """An everyday word that is all of the reply: a maiden name can be Long, and a password "happy"."""
+    tokens = phrases.tokens
+    if question.age or question.kind == kinds.EMAIL or len(tokens.words) > 6:
+        return []
+    rest = [index for index, word in enumerate(tokens.words) if word not in LEAD_INS]
+    is_word = len(rest) == 1 and tokens.words[rest[0]] not in FUNCTION_WORDS | _STALLING
+    return [_Phrase(tokens, rest[0], rest[0])] if is_word else []
+
+
 def _answers(candidates: list[_Phrase], question: Subject, answered: bool) -> list[_Phrase]:
     """Once the question is a few turns old, or has had an answer, only a plain answer counts."""
     answers: list[_Phrase] = []
@@ -111,7 +125,12 @@ def _continues(phrase: _Phrase, dictation: Dictation) -> bool:
         return False
     corrects = not CORRECTIONS.isdisjoint(phrase.lead[-5:]) or not {"or", "try"}.isdisjoint(phrase.lead[-2:])
     is_plain = phrase.opens and phrase.closes and len(phrase.words) <= 6
-    return phrase.spelled or (is_plain and (corrects or (phrase.is_everything and not dictation.finished)))
+    is_domain = dictation.kind == kinds.EMAIL and not dictation.finished and phrase.words[0] == "at"
+    return (
+        phrase.spelled
+        or is_domain
+        or (is_plain and (corrects or (phrase.is_everything and not dictation.finished)))
+    )
 
 
 def _reads_back(phrase: _Phrase, dictation: Dictation) -> bool:

@@ -105,7 +105,8 @@ def _is_measure(tokens: Tokens, piece: Piece, group: list[Piece]) -> bool:
         return False
     gap_before, gap_after = tokens.gaps[piece.first].rstrip(), tokens.gaps[piece.last + 1]
     if (
-        gap_before.endswith(("$", "£", "€", "₹", "¥"))
+        (gap_before.endswith("@") and len(piece.digits) < 7)
+        or gap_before.endswith(("$", "£", "€", "₹", "¥"))
         or gap_after.lstrip().startswith(("%", "€", "°"))
         or (gap_after.strip() in ("$", "£") and piece.last == len(tokens.words) - 1)
     ):
@@ -129,7 +130,10 @@ def _run_of(tokens: Tokens, group: list[Piece]) -> Run | None:
     solid = [index for index, piece in enumerate(group) if piece.form is not Form.SOUND_ALIKE]
     if not solid:
         # Alone in a turn, "too" or "for ate" can only be digits.
-        whole = group[0].first == 0 and group[-1].last == len(tokens.words) - 1
+        whole = len(tokens.words) < 6 and FILLERS.issuperset(
+            tokens.words[: group[0].first] + tokens.words[group[-1].last + 1 :]
+        )
+        whole = whole and (len(group) > 1 or len(tokens.words) == 1)
         if len(group) < 3 and not (whole and "fine" not in tokens.words):
             return None
         solid = [0, len(group) - 1]
@@ -158,9 +162,13 @@ def _is_digit_by_digit(tokens: Tokens, pieces: list[Piece]) -> bool:
 def _reads_as_amount(tokens: Tokens, core: list[Piece]) -> bool:
     if len(core) == 1:
         return not SCALES.keys().isdisjoint(tokens.words[core[0].first : core[0].last + 1])
+    if len(core) == 2 and tokens.words[core[1].first] in SCALES:
+        return True
     if len(core) in (4, 6) and all(piece.digits in _MINUTES_AND_CENTS for piece in core[1::2]):
         # A list of times or prices: "nine fifteen ten forty five".
         return not tokens.words[core[0].first].isdigit()
+    if len(core) == 3 and tokens.words[core[1].first] == "to":
+        return True
     ranges = [piece for piece in core if tokens.words[piece.first] in ("to", "for")]
     return (
         len(ranges) == 1 and len(core) <= 5 and sum(len(piece.digits) == 1 for piece in core) < len(core) - 1
@@ -192,7 +200,13 @@ def _chain(tokens: Tokens, runs: list[Run]) -> None:
 
 def _follows(tokens: Tokens, before: Run, run: Run) -> bool:
     pause = tokens.words[before.last + 1 : run.first]
-    if len(pause) == 1 and pause[0] not in TALK and len(before.pieces) > 1 and len(run.pieces) > 1:
+    if (
+        len(pause) == 1
+        and len(pause[0]) < 8
+        and pause[0] not in TALK
+        and len(before.pieces) > 1
+        and len(run.pieces) > 1
+    ):
         # A misheard digit.
         paused = tokens.opens_clause(before.last + 1) or tokens.opens_clause(run.first)
         return not paused and all(
@@ -202,7 +216,10 @@ def _follows(tokens: Tokens, before: Run, run: Run) -> bool:
     if ending and ending[-1] in ("on", "in", "by", "the") and ending[-2:-1] not in _PHRASAL_VERBS:
         return False
     return all(
-        word in FILLERS or word == "one" or word in SOUND_ALIKES or is_letter(tokens, index)
+        word in FILLERS
+        or word == "one"
+        or word in SOUND_ALIKES
+        or (is_letter(tokens, index) and (len(word) < 5 or not tokens.written(index).isupper()))
         for index, word in enumerate(pause, before.last + 1)
     ) and pause[-1:] not in (["to"], ["for"])
 
@@ -210,6 +227,11 @@ def _follows(tokens: Tokens, before: Run, run: Run) -> bool:
 def _one_number(tokens: Tokens, before: Run, run: Run) -> bool:
     """False for the items of a list: "10, 12 or 14", "2019 and 2020"."""
     between = tokens.words[before.last + 1 : run.first]
+    if max(len(before.digits), len(run.digits)) >= 10 and min(len(before.digits), len(run.digits)) == 5:
+        # A phone number and a postcode.
+        return False
+    if before.is_year() and not FILLERS.issuperset(between):
+        return False
     if "\n" in tokens.gaps[run.first] and len(before.digits) != len(run.digits):
         return False
     if (before.is_year() and run.is_year()) or between[-1:] in (["or"], ["not"]):

@@ -54,7 +54,9 @@ class TurnSearch:
             self._take(find_ibans(tokens, self._recognizers))
         if self._has_figures or _KEY_MARK.search(tokens.text):
             self._take(find_keys(tokens, self._recognizers))
-        self._cues = find_cues(tokens, self._spoken_of, self._taken)
+        last = self._state.dictation
+        context = self._spoken_of | {last.kind} if last and last.age <= 2 else self._spoken_of
+        self._cues = find_cues(tokens, context, self._taken)
         if self.found:
             value, given = self.found[-1], {value.kind for value in self.found}
             words = tokens.within(value.start, value.end)[:MOST_LENGTHS]
@@ -78,7 +80,7 @@ class TurnSearch:
 
     def numbers(self, masked: frozenset[str], allowed: AllowList, *, every_run: bool) -> None:
         tokens = self._tokens
-        may_be_misheard = bool(self._spoken_of) and tokens.word(len(tokens.words) - 1) in SOUND_ALIKES
+        may_be_misheard = bool(self._spoken_of) and not SOUND_ALIKES.keys().isdisjoint(tokens.words)
         if not (self._has_figures or may_be_misheard) and STARTERS.isdisjoint(tokens.words):
             return
         # Across a gap, even the figure of "6 digit code" is masked.
@@ -126,7 +128,7 @@ class TurnSearch:
             return
         letters = []
         for index, word in enumerate(tokens.words):
-            if is_letter(tokens, index) and tokens.words != ["k"]:
+            if is_letter(tokens, index) and (tokens.words != ["k"] or not state.dictation):
                 letters.append(index)
             elif word not in _AROUND_LETTERS:
                 return

@@ -17,10 +17,12 @@ _SHIPMENT = re.compile(
     r"1z[\da-z]{16}|[a-z]{2}\d{9}[a-z]{2}|(?:tba|jj?d)\d{9,20}|\d{3}-\d{7}-\d{7}|9[2-5](?: ?\d){20}"
 )
 _PREFIXED = re.compile(
-    r"[a-z]{2,6}[-_][\da-z_-]+|(?:ord|inv|ref|inc|tkt|req|po|rma|clm|pol|txn|sn|kb|0x)[\da-f]+"
+    r"[a-z]{2,6}[-_][\da-z_-]+|[a-z]{4,6}\d+|(?:ord|inv|ref|inc|tkt|req|po|rma|clm|pol|txn|sn|kb|0x)[\da-f]+"
 )
 _ZIP_PLUS_FOUR = re.compile(r"\d{5}-\d{4}")
 _LONG_OR_NINO = re.compile(r"\d(?:-?\d){6}|^[a-z]{2}\d{6}[a-d]$")
+_SORT_CODE = re.compile(r"\d\d-\d\d-\d\d")
+_NHS = re.compile(r"\d{3} \d{3} \d{4}")
 _SSN = re.compile(r"\d{3}[-. ]\d\d[-. ]\d{4}")
 
 
@@ -43,6 +45,10 @@ def by_shape(number: Number, recognizers: Recognizers) -> str | None:
         return kinds.DATE_OF_BIRTH if number.is_birth_date() else None
     if size == 6 and _is_national_insurance(number):
         return kinds.GOVERNMENT_ID
+    if size == 6 and number.form is Form.DIGITS and _SORT_CODE.fullmatch(number.written()):
+        return kinds.BANK_CODE
+    if number.form is Form.DIGITS and size <= 8 and len(number.run.pieces) == 1 and digits.endswith("0000"):
+        return None
     if number.form is Form.AMOUNT or size < (4 if number.form is Form.CODE else LONG_NUMBER):
         return None
     written = number.written()
@@ -64,10 +70,9 @@ def by_shape(number: Number, recognizers: Recognizers) -> str | None:
         return kinds.REFERENCE
     if not 9 <= size <= 12:
         return kinds.NUMBER
-    order = (
-        (kinds.PHONE, kinds.GOVERNMENT_ID) if not written.isdigit() else (kinds.GOVERNMENT_ID, kinds.PHONE)
-    )
-    return recognizers.identify(digits, order) or kinds.NUMBER
+    if number.looks_personal() and not _NHS.fullmatch(written):
+        return kinds.PHONE
+    return recognizers.identify(digits, (kinds.GOVERNMENT_ID, kinds.PHONE)) or kinds.NUMBER
 
 
 def _is_national_insurance(number: Number) -> bool:
