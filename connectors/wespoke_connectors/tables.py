@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from wespoke_schemas.topics import FORMAT_VERSION, TOPICS, Topic
 
@@ -129,6 +130,10 @@ class Tables:
     def index_anew(self) -> None:
         """Queues every memory for the index."""
         self._db.execute(f"INSERT INTO unindexed (key) SELECT key FROM {Topic.MEMORIES} ORDER BY key")
+
+    def execute(self, statement: str, *values: object) -> list[Any]:
+        """For tables of the caller's own in the same file."""
+        return self._db.execute(statement, values).fetchall()
 
     def note(self, key: str) -> bytes | None:
         """A value that belongs to this file alone, such as how far it has read a topic."""

@@ -23,6 +23,7 @@ from wespoke_connectors.formats.settings import FormatSettings
 from wespoke_connectors.kafka.settings import BrokerSettings
 from wespoke_connectors.llm.settings import LlmSettings
 from wespoke_connectors.qdrant.settings import QdrantSettings
+from wespoke_connectors.redis.settings import RedisSettings
 
 PREFIX = "WESPOKE_"
 DEFAULT_FILE = Path("wespoke.toml")
@@ -54,6 +55,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     patterns: PatternSettings = field(default_factory=PatternSettings)
     qdrant: QdrantSettings = field(default_factory=QdrantSettings)
     monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)
+    redis: RedisSettings = field(default_factory=RedisSettings)
     api: ApiSettings = field(default_factory=ApiSettings)
 
     def __post_init__(self) -> None:

@@ -15,6 +15,7 @@ from wespoke_connectors.tables import Row, StoreRefused, Tables
 from wespoke_schemas.topics import Topic
 
 RECORDS_A_POLL = 10_000
+CONFIRM_SECONDS = 60
 SCRUB_CHECK_SECONDS = 5
 
 
@@ -73,6 +74,13 @@ class Mirror:
         """With a partition, the tables hold only that partition of their topics."""
         self._cluster, self._tables, self._partition = cluster, tables, partition
         self._topics = {cluster.name(topic): topic for topic in Topic}
+        self._lag_seconds = cluster.settings.compaction_lag_hours * 3600
+        self._followed_at = 0.0
+
+    @property
+    def current(self) -> bool:
+        """`follow` has caught up, and not so long ago that Kafka may have dropped a tombstone since."""
+        return time.time() - self._followed_at < self._lag_seconds
 
     def loaded(self) -> list[Topic]:
         """The topics that have ever been loaded into these tables."""
@@ -102,14 +110,25 @@ class Mirror:
 
     def follow(self, topics: Iterable[Topic], stop: Event, changed: Callable[[set[Topic]], None]) -> None:
         """Keeps the tables current until `stop`, and names the topics after each change to them."""
-        with reading(self._cluster, self._starts(list(topics))) as consumer:
+        topics = list(topics)
+        self.confirm(topics, stop)
+        changed(set(topics))
+        with reading(self._cluster, self._starts(topics)) as consumer:
             scrub_at = 0.0
             while not stop.is_set():
+                if time.time() > self._followed_at + min(CONFIRM_SECONDS, self._lag_seconds / 2):
+                    self.confirm(topics, stop)
                 if time.monotonic() > scrub_at:
                     self._tables.scrub_if_due()
                     scrub_at = time.monotonic() + SCRUB_CHECK_SECONDS
                 if messages := poll(consumer, 0.2):
                     changed({self._topics[partition.topic] for partition in self._apply(messages)})
+
+    def confirm(self, topics: list[Topic], stop: Event) -> None:
+        """Silence could also be a lost broker, so only catching up shows that the tables are current."""
+        began = time.time()
+        self.catch_up(topics, stop)
+        self._followed_at = began
 
     def wrote(self, topic: Topic, end: int) -> None:
         """The partition's only writer has put its own records in the table, so they need not be read."""
@@ -119,7 +138,7 @@ class Mirror:
     def _starts(self, topics: list[Topic]) -> dict[Partition, int]:
         """Empties a table that was loaded from another topic, or so long ago that tombstones may be gone."""
         described = self._cluster.describe(map(self._cluster.name, topics))
-        oldest = time.time() - self._cluster.settings.compaction_lag_hours * 3600
+        oldest = time.time() - self._lag_seconds
         starts: dict[Partition, int] = {}
         with self._tables.transaction():
             for topic in topics:

@@ -83,6 +83,14 @@ class View:
             raise UnknownCaller(NOTHING)
         return individual_id
 
+    def known(self, who: str) -> str | None:
+        """Like `find`, for the middle of a call, where a first-time caller is no error."""
+        try:
+            individual_id = self.find(who)
+        except UnknownCaller:
+            return None
+        return individual_id if self.pools(individual_id) else None
+
     def pools(self, individual_id: str) -> list[str]:
         """Those that know the individual, and that this view reads."""
         known = self._reader.pools(self.grant.space, individual_id) if self.sees_caller(individual_id) else []

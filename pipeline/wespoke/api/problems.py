@@ -2,7 +2,6 @@
 
 import logging
 import re
-import traceback
 from http import HTTPStatus
 from typing import Any
 
@@ -50,12 +49,6 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Probl
     return Response(problem, status_code=problem.status, headers=headers, media_type="application/json")
 
 
-def log_bug(error: BaseException, doing: str) -> None:
-    """Where it happened, without its message: a library's message may quote a caller."""
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    log.error("%s while %s:\n%s", type(error).__name__, doing, frames)
-
-
 def _problem(request: Request[Any, Any, Any], error: Exception) -> Problem:
     for kind in type(error).__mro__:
         if kind in _EXPECTED:
@@ -63,7 +56,7 @@ def _problem(request: Request[Any, Any, Any], error: Exception) -> Problem:
     if isinstance(error, InternalServerException) and "disconnected" in error.detail:
         return Problem(400, "bad_input", "The body was cut short.")
     if not isinstance(error, HTTPException) or error.status_code >= 500:
-        log_bug(error, f"answering {request.scope.get('path_template')}")
+        log.error("A request to %s failed.", request.scope.get("path_template"), exc_info=error)
         return Problem(500, "internal", "This is a fault in wespoke. The server's log says where.")
     if isinstance(error, ValidationException) and isinstance(error.extra, list):
         causes = (f"{cause.get('key', 'body')}: {cause['message']}" for cause in error.extra)

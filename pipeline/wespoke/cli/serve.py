@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 
 import click
 
@@ -12,6 +13,9 @@ from wespoke.monitoring.logs import service_logs
 from wespoke.settings import Settings
 from wespoke.store import Store, open_store
 from wespoke_schemas.topics import Topic
+
+SWITCH_SECONDS = 0.0002
+"""A read gives up the interpreter at each query. By default the pipeline's thread then keeps it for 5 ms."""
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +50,7 @@ def serve(settings: Settings, port: int | None, host: str | None) -> None:
         # uvicorn raises the signal again once it has shut down, and the store must still be closed.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, server.handle_exit)
+        sys.setswitchinterval(SWITCH_SECONDS)
         uvloop.run(server.serve([listener]))
         if server.failure:
             raise server.failure

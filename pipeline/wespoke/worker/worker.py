@@ -12,12 +12,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
-from wespoke.cluster.following import following
 from wespoke.cluster.lag import lags, stage_inputs
 from wespoke.cluster.store import ClusterStore
+from wespoke.monitoring.monitor import Monitor
+from wespoke.monitoring.probes import answering
+from wespoke.replay.standing import require_live
 from wespoke.settings import Settings
 from wespoke.worker.agent import StageAgent
 from wespoke.worker.stages import stage_work
+from wespoke_connectors.kafka.following import following
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.topics import Topic
 
@@ -38,14 +41,17 @@ async def run_worker(settings: Settings, *, drain: bool) -> None:
         stopping.set()
 
     with (
+        answering(settings.monitoring) as vitals,
         _own_folder(Path(settings.data)) as folder,
         ClusterStore(replace(settings, data=str(folder)), create=True) as store,
-        following(store, [Topic.CONTROL], fail),
+        following(store.mirror, [Topic.CONTROL], fail),
+        (monitor := Monitor(store)).running(fail),
     ):
+        vitals.monitor = monitor
         work = stage_work(store, drain, stopping)
         agents = [
             StageAgent(stage, topics, work[stage], store.cluster, folder, fail)
-            for stage, topics in stage_inputs(store.cluster, settings).items()
+            for stage, topics in stage_inputs(store.cluster, store.settings).items()
         ]
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
@@ -53,15 +59,28 @@ async def run_worker(settings: Settings, *, drain: bool) -> None:
             await asyncio.gather(*(agent.start() for agent in agents))
             log.info("Working on %s: %s", settings.kafka, ", ".join(agent.stage for agent in agents))
             while not stopping.is_set() and not (drain and await asyncio.to_thread(_drained, store)):
+                require_live(store.tables)
                 for agent in agents:
                     agent.check()
+                vitals.beat([reason for agent in agents for reason in _unready(agent)])
                 await asyncio.sleep(CHECK_SECONDS)
         finally:
+            vitals.beat(["The worker is stopping."])
             stopping.set()
             with suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.gather(*(agent.stop() for agent in agents)), STOP_SECONDS)
     if failures:
         raise failures[0]
+
+
+def _unready(agent: StageAgent) -> list[str]:
+    """Profiles flow without the index, so Qdrant's outage must not hold up a rollout."""
+    if not agent.joined:
+        return [f"The {agent.stage} stage has not joined its group."]
+    waiting = [
+        runner.name for runner in agent.runners.values() if not runner.ready and agent.stage != "index"
+    ]
+    return [f"{name} is loading its state, or waiting out an outage." for name in waiting]
 
 
 def _drained(store: ClusterStore) -> bool:

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from wespoke.access.view import MemoryOff, View
 from wespoke.api.call import At, Call, Pool, moment
 from wespoke.control.notes import save_note
-from wespoke.recall.reader import UnknownCaller
 from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.api import (
     CallerRequest,
@@ -45,12 +44,9 @@ def _names_caller(asked: CallerRequest) -> bool:
 
 
 def _known_caller(view: View, asked: CallerRequest) -> str | None:
-    """A first-time caller is no error in the middle of a call."""
-    try:
-        individual_id = named_caller(view, asked) if _names_caller(asked) else None
-    except UnknownCaller:
-        return None
-    return individual_id if individual_id and view.pools(individual_id) else None
+    if asked.customer and not asked.individual_id:
+        return view.known(asked.customer)
+    return asked.individual_id if _names_caller(asked) and view.pools(named_caller(view, asked)) else None
 
 
 @post("/context", status_code=200)

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from wespoke.cluster.store import ClusterStore
+from wespoke_connectors.kafka.mirror import Mirror
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.topics import Topic
 
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def following(
-    store: ClusterStore,
+    mirror: Mirror,
     topics: list[Topic],
     on_failure: Callable[[BaseException], None],
     changed: Callable[[set[Topic]], None] = lambda topics: None,
@@ -28,9 +28,10 @@ def following(
         try:
             while not stop.is_set():
                 try:
-                    store.mirror.follow(topics, stop, changed)
+                    mirror.follow(topics, stop, changed)
                 except Outage as outage:
-                    log.warning("The view will try again: %s", outage)
+                    if not stop.is_set():
+                        log.warning("The view will try again: %s", outage)
                     stop.wait(RETRY_SECONDS)
         except BaseException as failure:
             on_failure(failure)

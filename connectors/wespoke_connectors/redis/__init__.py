@@ -1,0 +1,1 @@
+"""The optional copy of profiles and live sessions in Redis."""
