@@ -5,12 +5,16 @@ from datetime import datetime
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from msgspec import json
+from msgspec.structs import replace
 
+from wespoke.monitoring.metrics import Tally
 from wespoke_connectors.tables import Tables
 from wespoke_schemas import commands
 from wespoke_schemas.topics import Topic
 
 T = TypeVar("T")
+
+_TRACED = commands.Seen | commands.Assign | commands.Observation
 
 
 class Output(NamedTuple):
@@ -40,6 +44,9 @@ class Step:
         self.now = now
         self.changed: dict[str, bytes | None] = {}
         self.outputs: list[Output] = []
+        self.tally = Tally()
+        self.arrived: dict[str, float] = {}
+        """By conversation id, when the entries behind this step arrived. The driver says, if it knows."""
 
     def get(self, key: str, model: type[T]) -> T | None:
         value = self._tables.get(self._state, key)
@@ -70,7 +77,17 @@ class Step:
         self.outputs.append(Output(topic, key, None if value is None else json.encode(value)))
 
     def send(self, command: commands.Command) -> None:
+        if isinstance(command, _TRACED) and (arrived := self.arrived.get(command.conversation_id)):
+            command = replace(command, arrived=arrived)
         self.outputs.append(addressed(command))
+
+    def trace(self, taken: Sequence[commands.Command]) -> None:
+        """Passes these commands' times of arrival on to those that they cause, and at last to the tally."""
+        for command in taken:
+            if isinstance(command, _TRACED) and command.arrived:
+                self.arrived.setdefault(command.conversation_id, command.arrived)
+                if isinstance(command, commands.Observation):
+                    self.tally.made_readable.append(command.arrived)
 
 
 class Stage(Protocol):

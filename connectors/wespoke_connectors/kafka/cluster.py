@@ -153,6 +153,13 @@ class Cluster:
         while len(self.describe(topics)) < len(topics) and time.monotonic() < deadline:
             time.sleep(0.05)
 
+    def delete_topics(self, names: Iterable[str]) -> None:
+        """Those of them that exist."""
+        if existing := list(self.describe(names)):
+            with self.admin() as admin:
+                for answer in admin.delete_topics(existing, request_timeout=TIMEOUT_SECONDS).values():
+                    answer.result()
+
     def _rules(self, topic: Topic, replicas: int) -> dict[str, str]:
         """Both kinds of topic roll their segments by time, since Kafka cleans only closed segments."""
         lag = int(self.settings.compaction_lag_hours * HOUR_MS)
@@ -183,6 +190,12 @@ class Cluster:
         """With `settled`, the end is the start of the oldest open transaction."""
         level = IsolationLevel.READ_COMMITTED if settled else IsolationLevel.READ_UNCOMMITTED
         return self._offsets(partitions, OffsetSpec.latest(), level)  # type: ignore[no-untyped-call]
+
+    def offsets_at(self, partitions: list[Partition], seconds: float) -> dict[Partition, int]:
+        """The first offsets written at or after this Unix time. Partitions with none are left out."""
+        spec = OffsetSpec.for_timestamp(max(int(seconds * 1000), 0))
+        found = self._offsets(partitions, spec, IsolationLevel.READ_UNCOMMITTED)
+        return {partition: offset for partition, offset in found.items() if offset >= 0}
 
     def _offsets(
         self, partitions: Iterable[Partition], spec: Any, level: IsolationLevel

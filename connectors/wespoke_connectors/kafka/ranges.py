@@ -14,7 +14,7 @@ _SMALL_FETCHES = {"max.partition.fetch.bytes": 16 * 1024, "queued.min.messages":
 def records_in(
     cluster: Cluster, ranges: Mapping[Partition, range], *, few: bool = False
 ) -> Iterator[Message]:
-    """The committed records at these offsets, each partition's in order. With `few`, only the first of each."""
+    """The committed records at these offsets, in order within a partition. With `few`, only its first."""
     unread = {partition: offsets for partition, offsets in ranges.items() if offsets}
     if not unread:
         return

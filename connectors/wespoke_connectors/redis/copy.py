@@ -37,6 +37,10 @@ class RedisCopy:
             retry=Retry(NoBackoff(), 0),
         )
 
+    def ping(self) -> None:
+        with self._reaching():
+            self._redis.ping()
+
     def intact(self) -> bool:
         """False after a failed write, and if Redis was emptied or came back from an older snapshot."""
         with self._reaching():

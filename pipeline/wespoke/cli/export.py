@@ -1,6 +1,8 @@
 """`wespoke export`."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 
 import click
 
@@ -11,8 +13,9 @@ from wespoke.cli.output import write_json
 from wespoke.control.exports import export_caller
 from wespoke.recall.reader import Reader
 from wespoke.settings import Settings
-from wespoke.store import open_store
+from wespoke.store import Store, open_store
 from wespoke_schemas.entry import DEFAULT
+from wespoke_schemas.export import Export
 from wespoke_schemas.topics import Topic
 
 
@@ -21,9 +24,15 @@ from wespoke_schemas.topics import Topic
 @click.option("--messages/--no-messages", default=None, help="Include masked turns. [default: only with WHO]")
 @at_option
 @click.option("--space", help="Only this tenant. [default: all of them; with WHO, the default one]")
+@click.option("--parquet", type=Path, metavar="DIR", help="Write Parquet files to this folder instead.")
 @with_settings
 def export(
-    settings: Settings, who: str | None, messages: bool | None, at: datetime, space: str | None
+    settings: Settings,
+    who: str | None,
+    messages: bool | None,
+    at: datetime,
+    space: str | None,
+    parquet: Path | None,
 ) -> None:
     """Write a JSON line for each individual and pool, in a stable order.
 
@@ -33,12 +42,35 @@ def export(
     messages = who is not None if messages is None else messages
     with open_store(settings) as store:
         store.catch_up(Topic.HANDLES, Topic.PROFILES, Topic.LEDGER, *[Topic.MEMORIES] * messages)
-        if who is not None:
-            view = View(store, Grant(space=space or DEFAULT, role="admin"))
-            for held in export_caller(store, view.grant, view.find(who), at, messages):
+        exports = _exports(store, who, space, at, messages)
+        if parquet:
+            _write_parquet(exports, parquet, messages)
+        else:
+            for held in exports:
                 write_json(held)
-            return
-        for name in [space] if space else Reader(store.tables, settings).spaces():
-            view = View(store, Grant(space=name, role="admin"))
-            for profile in view.profiles(at):
-                write_json(view.holdings(profile, messages=messages))
+
+
+def _exports(
+    store: Store, who: str | None, space: str | None, at: datetime, messages: bool
+) -> Iterator[Export]:
+    if who is not None:
+        view = View(store, Grant(space=space or DEFAULT, role="admin"))
+        yield from export_caller(store, view.grant, view.find(who), at, messages)
+        return
+    for name in [space] if space else Reader(store.tables, store.settings).spaces():
+        view = View(store, Grant(space=name, role="admin"))
+        for profile in view.profiles(at):
+            yield view.holdings(profile, messages=messages)
+
+
+def _write_parquet(exports: Iterator[Export], folder: Path, messages: bool) -> None:
+    try:
+        from wespoke.replay.parquet import write_parquet
+    except ImportError:
+        raise click.ClickException(
+            "--parquet needs a further package: pip install 'wespoke[parquet]'"
+        ) from None
+    counts = write_parquet(exports, folder, messages=messages)
+    click.echo(
+        f"Wrote {', '.join(f'{rows:,} {name}' for name, rows in counts.items())} to {folder}.", err=True
+    )

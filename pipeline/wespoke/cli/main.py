@@ -30,6 +30,8 @@ COMMANDS = {
     "agents": ("admin", "Show or change an agent's switches."),
     "keys": ("admin", "Create, list and revoke API keys."),
     "audit": ("admin", "Write the audit log."),
+    "replay": ("replay", "Learn from past conversations again, in a separate store."),
+    "diff": ("replay", "Show what switching to a replay would change."),
     "status": ("status", "Show lag and health."),
     "dead-letters": ("dead_letters", "List and re-drive refused records."),
     "demo": ("demo", "Show the pipeline on sample conversations."),

@@ -9,6 +9,7 @@ from wespoke.access.view import View
 from wespoke.cli.caller import find_profile, report, with_view
 from wespoke.cli.options import space_option, with_settings
 from wespoke.control import people
+from wespoke.replay.standing import copies
 from wespoke.settings import Settings
 from wespoke.store import open_store
 from wespoke_schemas.topics import Topic
@@ -51,6 +52,10 @@ def erase(settings: Settings, who: str, yes: bool, space: str) -> None:
         click.confirm("Erase this caller for good?", abort=True, err=True)
     with open_store(settings) as store:
         erasure = people.erase(store, Grant(space=space, role="admin"), who)
+        for copy in copies(store.tables):
+            click.echo(
+                f"The copy {copy.name} keeps their data until it is replayed again or discarded.", err=True
+            )
     if not erasure.known:
         click.echo(
             "Nothing is held under that handle. Earlier calls that arrive with it will be dropped.", err=True

@@ -1,10 +1,9 @@
 """`wespoke worker`."""
 
-import logging
-
 import click
 
 from wespoke.cli.options import with_settings
+from wespoke.monitoring.logs import service_logs
 from wespoke.settings import Settings
 
 
@@ -25,5 +24,5 @@ def worker(settings: Settings, drain: bool) -> None:
 
     from wespoke.worker.worker import run_worker
 
-    logging.getLogger(run_worker.__module__).setLevel(logging.INFO)
-    uvloop.run(run_worker(settings, drain=drain))
+    with service_logs(settings.monitoring):
+        uvloop.run(run_worker(settings, drain=drain))

@@ -60,7 +60,7 @@ def passed_through(cluster: Cluster, seconds: float) -> bool:
 
     False if that takes too long, or at once if no worker is running.
     """
-    if not cluster.has_members(cluster.name("conversation")):
+    if not cluster.members(cluster.name("conversation")):
         return False
     deadline = time.monotonic() + seconds
     identity, conversation = (

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import json
+from msgspec.structs import replace
 
 from wespoke.cluster.lag import passed_through
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
+from wespoke.replay.standing import inherited_topics, require_live
 from wespoke.settings import Settings
 from wespoke.stage import addressed
 from wespoke.store import Store
@@ -42,6 +44,9 @@ class ClusterStore(Store):
         if record is None:
             raise StoreRefused(f"Nothing has been written to Kafka at {settings.kafka} yet. Start a worker.")
         self._adopt(record)
+        if inherited := inherited_topics(self.tables):
+            topics = dict.fromkeys(self.cluster.describe(inherited), "wespoke") | settings.input.topics
+            self.settings = replace(settings, input=replace(settings.input, topics=topics))
 
     def _deployment(self) -> bytes | None:
         self.mirror.catch_up([Topic.CONTROL])
@@ -82,15 +87,22 @@ class ClusterStore(Store):
         self.publisher.publish(Record(topic, entry.conversation_id, json.encode(entry)) for entry in entries)
 
     def send(self, *commands: Command) -> bool:
+        require_live(self.tables)
         outputs = map(addressed, commands)
         self.publisher.publish(Record(self.cluster.name(topic), key, value) for topic, key, value in outputs)
+        # A switch-over that began after this check will find the commands.
+        self.mirror.catch_up([Topic.CONTROL])
+        require_live(self.tables)
         done = passed_through(self.cluster, EFFECT_SECONDS)
         if done:
             self.catch_up()
         return done
 
     def put(self, topic: Topic, key: str, value: object | None) -> None:
+        if topic is Topic.CONTROL:
+            require_live(self.tables)
         encoded = None if value is None else json.encode(value)
         self.publisher.publish([Record(self.cluster.name(topic), key, encoded)])
         if topic is Topic.CONTROL:
             self.mirror.catch_up([topic])
+            require_live(self.tables)

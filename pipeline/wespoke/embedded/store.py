@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import json
 
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
+from wespoke.replay.standing import require_live
 from wespoke.settings import Settings
 from wespoke.store import Store
 from wespoke_connectors.outage import Outage
@@ -63,4 +64,6 @@ class EmbeddedStore(Store):
 
     def put(self, topic: Topic, key: str, value: object | None) -> None:
         with self.tables.transaction():
+            if topic is Topic.CONTROL:
+                require_live(self.tables)
             self.tables.write(topic, [(key, None if value is None else json.encode(value))])

@@ -10,6 +10,7 @@ from wespoke.conversation.stage import ConversationStage
 from wespoke.extraction.llm.stage import LlmStage
 from wespoke.identity.stage import IdentityStage
 from wespoke.memory.stage import MemoryStage
+from wespoke.replay.standing import require_live
 from wespoke.worker.conversation import ConversationWork, Shared
 from wespoke.worker.index import IndexWork
 from wespoke.worker.intake import Envelope, IntakeWork
@@ -26,6 +27,7 @@ def stage_work(
 ) -> dict[str, Callable[[], Work]]:
     """For each stage, how to make the work of one partition. Refuses settings that do not fit the store."""
     settings, cluster = store.settings, store.cluster
+    require_live(store.tables)
     store.deployment.check_model(settings)
     keyring = store.keyring
     entries = cluster.name(Topic.ENTRIES)

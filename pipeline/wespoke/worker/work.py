@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import DecodeError, json
 
 from wespoke.conversation.order import Position
+from wespoke.monitoring.metrics import Metric, Tally
 from wespoke.stage import Output, Stage, Step
 from wespoke.worker.transport import Fetch
 from wespoke_connectors.tables import Tables
@@ -26,6 +27,8 @@ class Work:
 
     def __init__(self) -> None:
         self._outputs: list[Output] = []
+        self.tally = Tally()
+        """Of all that it has done since its last commit."""
 
     def accept(self, fetch: Fetch, now: float) -> None:
         raise NotImplementedError
@@ -48,6 +51,7 @@ class Work:
         return iter(())
 
     def refuse(self, position: Position, cause: str) -> None:
+        self.tally.count(Metric.DEAD_LETTERS_TOTAL)
         letter = DeadLetter(*position, cause, datetime.now(UTC))
         self._outputs.append(Output(Topic.DEAD_LETTERS, letter.key, json.encode(letter)))
 
@@ -77,7 +81,9 @@ class StageWork(Work):
 
     def perform(self, tables: Tables, now: float) -> list[Output]:
         step = Step(tables, self._stage.state, datetime.now(UTC))
+        step.tally = self.tally
         commands, self._commands, self._stepped_at = self._commands, [], now
+        step.trace(commands)
         self._stage.apply(commands, step)
         self._continue(step, now)
         changes = [Output(self._stage.state, key, value) for key, value in step.changed.items()]

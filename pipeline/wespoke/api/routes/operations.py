@@ -27,7 +27,7 @@ async def get_history(request: Call) -> Results[Sample]:
 
 @get("/dead-letters", sync_to_thread=True)
 def list_dead_letters(request: Call, limit: Limit = PAGE) -> Results[DeadLetter]:
-    """The latest records that workers refused, newest first. Embedded there are none: a request is refused."""
+    """The latest records that workers refused, newest first. Embedded, there are none."""
     request.grant.require("monitor")
     if not request.store.settings.kafka:
         return Results([])

@@ -1,0 +1,1 @@
+"""Replays a store into a separate one, compares the two, and switches over."""
