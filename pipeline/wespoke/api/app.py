@@ -14,6 +14,8 @@ from wespoke.api.openapi import openapi_config
 from wespoke.api.problems import respond
 from wespoke.api.routes import admin, entries, items, operations, people, profiles, recall
 from wespoke.api.service import Service
+from wespoke.console import files as console_files
+from wespoke.console import routes as console
 
 V1: list[ControllerRouterHandler] = [
     recall.router,
@@ -23,10 +25,12 @@ V1: list[ControllerRouterHandler] = [
     people.router,
     admin.router,
     operations.router,
+    console.router,
 ]
 ROUTES: list[ControllerRouterHandler] = [
     Router("/v1", route_handlers=V1, response_headers={"Cache-Control": "no-store"}),
     health.router,
+    console_files.router,
 ]
 
 

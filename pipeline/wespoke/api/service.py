@@ -5,7 +5,9 @@ from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
+from wespoke.api.background import repeating
 from wespoke.api.limits import RateLimit
+from wespoke.console.directory import Directory
 from wespoke.embedded.store import EmbeddedStore
 from wespoke.monitoring.monitor import Monitor
 from wespoke.recall.patterns import Patterns
@@ -39,6 +41,7 @@ class Service:
         self.rate = RateLimit(store.settings.api.requests_per_second)
         self.searcher = Searcher(store, store.models.embedder)
         self.patterns = Patterns(store, store.models.embedder)
+        self.directory = Directory(store.tables)
         self.feed = _feed(store)
         self.monitor = Monitor(store, self.feed.waiting)
 
@@ -49,7 +52,11 @@ class Service:
     @contextmanager
     def running(self, on_failure: Callable[[BaseException], None]) -> Iterator[None]:
         """Background work lasts as long as this context. A fault in it goes to `on_failure`."""
-        with self.feed.running(on_failure), self.monitor.running(on_failure):
+        with (
+            self.feed.running(on_failure),
+            self.monitor.running(on_failure),
+            repeating("caller list", self.directory.fill, 1, on_failure),
+        ):
             yield
 
 

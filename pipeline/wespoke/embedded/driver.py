@@ -9,7 +9,7 @@ from wespoke.conversation.stage import ConversationStage
 from wespoke.extraction.llm.stage import LlmStage
 from wespoke.identity.stage import IdentityStage
 from wespoke.memory.stage import MemoryStage
-from wespoke.monitoring.totals import TOTALS
+from wespoke.monitoring.totals import TOTALS, Totals
 from wespoke.replay.standing import require_live
 from wespoke.stage import Output, Stage, Step, addressed
 from wespoke.store import Store
@@ -23,7 +23,8 @@ LLM_POLL_SECONDS = 0.5
 
 
 class Driver:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, totals: Totals = TOTALS) -> None:
+        self._totals = totals
         settings, keyring = store.settings, store.keyring
         self._store, self._settings, self._tables = store, settings, store.tables
         self._conversation = ConversationStage(settings, keyring, store.models, store.agents)
@@ -103,7 +104,7 @@ class Driver:
                 self._deliver(step.outputs, inboxes)
                 tallies.append(step.tally)
         for tally in tallies:
-            TOTALS.add(tally)
+            self._totals.add(tally)
 
     def _deliver(self, outputs: list[Output], inboxes: dict[Topic, list[bytes]]) -> None:
         for topic, key, value in outputs:
