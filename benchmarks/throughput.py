@@ -52,7 +52,8 @@ def embedded(entries: Entries, folder: Path) -> float:
     start_up = run(Wespoke(folder / "small"), "ingest", save(WARM_UP, folder / "small.jsonl"))
     whole = run(Wespoke(folder / "whole"), "ingest", save(WARM_UP + entries, folder / "whole.jsonl"))
     print(
-        f"    embedded: {whole.wall:.1f} s by the clock, {start_up.cpu:.1f} s of start-up, {whole.megabytes:.0f} MB"
+        f"    embedded: {whole.wall:.1f} s by the clock, {start_up.cpu:.1f} s of start-up, "
+        f"{whole.megabytes:.0f} MB"
     )
     return whole.cpu - start_up.cpu
 

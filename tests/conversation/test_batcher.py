@@ -104,8 +104,7 @@ def test_a_step_is_bounded():
 @given(st.integers(), st.integers(1, 25))
 def test_disorder_within_the_wait_comes_out_in_order(seed, max_entries):
     rng, line, taken = random.Random(seed), Line(max_entries=max_entries), []
-    # Conversations may count from 1, so entry 0 is the one that nothing can be known to follow.
-    arrivals = sorted((n and n * 0.3 + rng.uniform(0, 2.9), n) for n in range(40))
+    arrivals = sorted((n * 0.3 + rng.uniform(0, 2.9), n) for n in range(40))
     entries = numbered(40)
     for at, n in arrivals:
         line.add([entries[n]], at)

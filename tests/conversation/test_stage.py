@@ -97,6 +97,14 @@ def test_digits_after_a_gap_are_masked_because_the_question_may_be_missing(scrip
     assert "4821" not in " ".join(store.messages())
 
 
+def test_a_conversation_may_count_from_one_but_a_bare_number_there_is_masked(scripted):
+    opening, answer = (
+        call(name, "A: -", f"C: {text}")[1:]
+        for name, text in (("a", "Order 4821 is late."), ("b", "it's 4821"))
+    )
+    assert sorted(scripted().ingest(opening, answer).messages()) == ["Order 4821 is late.", "it's <NUMBER>"]
+
+
 def test_a_late_answer_still_meets_its_question(scripted):
     entries = call("c", "C: hello", "A: What is your password?", "C: tangerine", "A: Thanks.", "C: Sure.")
     store = scripted().ingest(entries[:2] + entries[3:], [entries[2]])

@@ -20,7 +20,7 @@ def progress(on_kafka):
 
 
 def kill_repeatedly(on_kafka, entries, kills, seed):
-    """Two workers share the work. Each kill falls at a random moment while a share of the entries is in flight."""
+    """Two workers share the work. Each kill falls at a random moment while some entries are in flight."""
     rng, producer = random.Random(seed), on_kafka.producer(partitioner="murmur2_random")
     folders = [on_kafka.folder / name for name in ("a", "b")]
 

@@ -82,6 +82,9 @@ class FencedWriter:
                 "transactional.id": cluster.name(name),
                 "transaction.timeout.ms": SEND_SECONDS * 1000,
                 "linger.ms": 20,
+                # After a broker's restart librdkafka can wait for the group's coordinator without end, past
+                # its own timeout. Any change in a connection wakes it, and this guarantees one.
+                "connections.max.idle.ms": 10_000,
             },
         )
         with cluster.reaching():

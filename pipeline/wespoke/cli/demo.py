@@ -21,7 +21,7 @@ CALLER = "+14155550132"
 @click.command()
 @click.option("--data", metavar="DIR", default="wespoke-demo", show_default=True, help="The demo's store.")
 def demo(data: str) -> None:
-    """Run sample conversations through the embedded pipeline, and show what an agent is told on the next call.
+    """Run sample conversations through the pipeline, and show what an agent is told on the next call.
 
     It reads no settings, so it never touches your own store or cluster.
     """

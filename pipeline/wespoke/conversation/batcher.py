@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from wespoke.conversation.order import Arrival, follows_gap, in_order
+from wespoke.conversation.order import Arrival, in_order
 from wespoke.conversation.settings import CadenceSettings
 from wespoke_schemas.entry import Entry
 
@@ -93,7 +93,7 @@ def _ready(ordered: list[Arrival], expected: int, overdue: float) -> int:
     """How many may go: all up to the last that has waited long enough, and then those that follow on."""
     last_overdue = max((index for index, arrival in enumerate(ordered) if arrival.at <= overdue), default=-1)
     for index, (entry, _, _) in enumerate(ordered):
-        unsure = _unnumbered(entry) or (entry.seq is not None and follows_gap(entry.seq, expected))
+        unsure = _unnumbered(entry) or (entry.seq is not None and entry.seq > expected)
         if unsure and index > last_overdue:
             return index
         if entry.seq is not None:

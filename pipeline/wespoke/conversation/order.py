@@ -23,11 +23,6 @@ class Arrival(NamedTuple):
     position: Position
 
 
-def follows_gap(seq: int, expected: int) -> bool:
-    """`expected` is one past the highest `seq` so far, and 0 at the start."""
-    return seq > max(expected, LATEST_FIRST_SEQ)
-
-
 def in_order(arrivals: Iterable[Arrival], idle: timedelta) -> list[Arrival]:
     """Sorts by `seq` within each sitting, and sittings by time.
 

@@ -1,12 +1,13 @@
 """Masks a conversation's entries in order, minding gaps and latecomers."""
 
+import re
 from datetime import datetime
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
-from wespoke.conversation.order import LATEST_FIRST_SEQ, follows_gap
+from wespoke.conversation.order import LATEST_FIRST_SEQ
 from wespoke.masking.state import MaskState
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.turn import Turn
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from wespoke.masking.masker import Masked, Masker
 
 REMEMBERED_GAPS = 8
+BARE_ANSWER_WORDS = 2
+_WORD = re.compile(r"(?<!\S)[^\W\d_]{2}")
 
 
 class Transcript(Struct, omit_defaults=True):
@@ -45,7 +48,7 @@ class Transcript(Struct, omit_defaults=True):
         if seq is None:
             late, gap = self.latest is not None and entry.timestamp < self.latest, False
         else:
-            late, gap = seq < self.next_seq, follows_gap(seq, self.next_seq)
+            late, gap = seq < self.next_seq, seq > self.next_seq
         if gap:
             self.gaps = dict([*self.gaps.items(), (self.next_seq, self.mask)][-REMEMBERED_GAPS:])
         if entry.type != "message" or entry.role is None:
@@ -55,6 +58,9 @@ class Transcript(Struct, omit_defaults=True):
         awaited = self.gaps.get(seq) if late and seq is not None else None
         unsure = gap or (late and awaited is None)
         masked, after = masker.mask(awaited or self.mask, entry.role, entry.text, after_gap=unsure)
+        if gap and seq == LATEST_FIRST_SEQ and len(_WORD.findall(masked.text)) > BARE_ANSWER_WORDS:
+            # Either turn 0 is missing or the producer counts from 1. This reads as an opening, not an answer.
+            masked, after = masker.mask(self.mask, entry.role, entry.text)
         speaker = masker.mask(MaskState(), entry.role, entry.speaker)[0].text if entry.speaker else None
         self.skip(entry)
         if not late:

@@ -111,8 +111,9 @@ class StageAgent:
         """Raises if Faust has crashed or stalled, since it would otherwise stay alive and do nothing."""
         if self._app.crashed or self._app.should_stop:
             raise RuntimeError(f"Faust stopped the {self.stage} stage") from self._app.crash_reason
-        if self.runners and time.monotonic() > self._transport.polled_at + STALL_SECONDS:
-            raise RuntimeError(f"The {self.stage} stage has not read from Kafka for {STALL_SECONDS} s")
+        signs_of_life = [self._transport.polled_at, *(r.seen_at for r in self.runners.values() if r.ready)]
+        if self.runners and time.monotonic() > min(signs_of_life) + STALL_SECONDS:
+            raise RuntimeError(f"The {self.stage} stage has been stuck for {STALL_SECONDS} s")
 
     async def stop(self) -> None:
         """Commits what the runners have read, and then leaves the group."""

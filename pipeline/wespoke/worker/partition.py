@@ -58,6 +58,8 @@ class PartitionRunner(threading.Thread):
         self.ready = False
         """Its state is loaded, and it has met no outage since."""
         self._failures = 0
+        self.seen_at = time.monotonic()
+        """When it last came round its loop."""
 
     @property
     def has_room(self) -> bool:
@@ -99,7 +101,7 @@ class PartitionRunner(threading.Thread):
         self._committed = self._cluster.first_offsets(self.inputs) | self._committed
         self._refuse_expired(self._committed)
         self._next, self.rewinds = dict(self._committed), dict(self._committed)
-        self.ready = True
+        self.ready, self.seen_at = True, time.monotonic()
 
         stepped_at = scrub_at = 0.0
         while not self._leaving.is_set():
@@ -107,7 +109,7 @@ class PartitionRunner(threading.Thread):
             if not finishing:
                 self._leaving.wait(stepped_at + STEP_SECONDS - time.monotonic())
                 self._receive(work)
-            now = time.monotonic()
+            now = self.seen_at = time.monotonic()
             due = work.due(now) <= now
             if due or finishing or (now > stepped_at + IDLE_SECONDS and self._offsets(work)):
                 self._step(work, writer, mirror, tables)
