@@ -60,6 +60,7 @@ chaos: install
 bench: install .venv-peers/.installed
 	$(BIN)/python -m benchmarks.throughput $(INPUT)
 	$(BIN)/python -m benchmarks.search
+	$(BIN)/python -m benchmarks.masking --spacy-model .venv-peers/lib/python3.1?/site-packages/en_core_web_lg/en_core_web_lg-*
 
 lint: install
 	$(BIN)/ruff check

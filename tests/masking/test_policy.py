@@ -96,6 +96,7 @@ def test_an_allow_list_uncovers_no_card_or_credential():
         ),
         (["can you put me through to sarah mitchell please"], "can you put me through to <NAME> please"),
         (["Send it to 14 Orchard Lane, Leeds LS6 2QT by Friday."], "Send it to <ADDRESS> by Friday."),
+        (["Order 44719 goes to Kiannonkatu 98, Apt. 5, Oulu 90500."], "Order 44719 goes to <ADDRESS>."),
         (["A: can i take your full name", "yes it's tiwa savage"], "yes it's <NAME>"),
         (["A: what's the address", "twenty two eighteen alder street"], "<ADDRESS>"),
         (["my router keeps dropping the connection"], "my router keeps dropping the connection"),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from wespoke.masking import kinds
 from wespoke.masking.cues import Cue
 from wespoke.masking.number import Number
+from wespoke.masking.number_words import MONTHS, STREETS, STREETS_BEFORE_NAME, UNITS, word_set
 from wespoke.masking.runs import find_runs
 from wespoke.masking.state import MaskState, Weight
 from wespoke.masking.talk import COPULAS, LEAD_INS, TALK
@@ -13,6 +14,9 @@ from wespoke.masking.tokens import Found, Tokens
 
 _POSTCODE = re.compile(r"\b(?:[a-z]{1,2}\d[a-z\d]? ?\d[abd-hjlnp-uw-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
 _STATE_AND_ZIP = re.compile(r"\b[A-Z]{2},? \d{5}(?:-\d{4})?\b")
+_SENTENCE_END = re.compile(r"[.!?]+\s")
+_PARTICLES = word_set("de del la el du des di da van von u")
+_STREET_WORDS = (STREETS | STREETS_BEFORE_NAME | word_set("apt apartment suite flat box")) - TALK
 _MOST_WORDS = 24
 
 
@@ -49,3 +53,46 @@ def find_addresses(tokens: Tokens) -> Iterator[Found]:
             yield tokens.found(run.first, last, kinds.ADDRESS)
     for match in (*_POSTCODE.finditer(tokens.lower), *_STATE_AND_ZIP.finditer(tokens.text)):
         yield Found(*match.span(), kinds.ADDRESS)
+
+
+def widen_addresses(tokens: Tokens, cues: list[Cue], found: list[Found]) -> Iterator[Found]:
+    """The whole of each address, from a part of it and a number among the capitalised words around it."""
+    parts, others = set[int](), set[int]()
+    for value in found:
+        if value.kind != kinds.NAME:
+            (parts if value.kind == kinds.ADDRESS else others).update(tokens.within(value.start, value.end))
+    others.update(
+        cue.last + 1 for cue in cues if cue.kind != kinds.ADDRESS and tokens.word(cue.last + 1).isdigit()
+    )
+    stretches: list[list[int]] = [[]]
+    for index, word in enumerate(tokens.words):
+        is_abbreviated = len(tokens.word(index - 1)) <= 3 and tokens.gaps[index].strip() == "."
+        if _SENTENCE_END.match(tokens.gaps[index]) and not is_abbreviated:
+            stretches.append([])
+        if index in parts or (index not in others and _may_be_in_an_address(tokens, index)):
+            stretches[-1].append(index)
+        elif word not in _PARTICLES:
+            stretches.append([])
+    for stretch in stretches:
+        figures = [index for index in stretch if tokens.words[index].isdigit()]
+        places = [index for index in stretch if index in parts or tokens.words[index] in _STREET_WORDS]
+        if figures and places:
+            first = min(figures[0], places[0])
+            # In much of the world the street comes before the number.
+            while first - 1 in stretch[:8] and tokens.gaps[first] in (" ", ". "):
+                first -= 1
+            yield tokens.found(first, stretch[-1], kinds.ADDRESS)
+
+
+def _may_be_in_an_address(tokens: Tokens, index: int) -> bool:
+    word = tokens.words[index]
+    if word.isdigit():
+        return tokens.word(index + 1) not in UNITS and not tokens.gaps[index].endswith(("$", "£", "€"))
+    is_named = tokens.written(index)[0].isupper() and not (
+        word in TALK or word in MONTHS or word.endswith("day")
+    )
+    return (
+        is_named
+        or word in _STREET_WORDS
+        or (tokens.touches(index) and word != "'s" and tokens.words[index - 1].isdigit())
+    )

@@ -14,12 +14,12 @@ from wespoke.masking.number_words import SOUND_ALIKES
 from wespoke.masking.offered import find_offered, find_written_passwords
 from wespoke.masking.phrases import Phrases
 from wespoke.masking.pieces import STARTERS
-from wespoke.masking.places import find_addresses, find_given
+from wespoke.masking.places import find_addresses, find_given, widen_addresses
 from wespoke.masking.recognizers import Recognizers
 from wespoke.masking.replies import find_replies
 from wespoke.masking.runs import Run, find_runs, is_letter
 from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
-from wespoke.masking.talk import FILLERS
+from wespoke.masking.talk import FILLERS, TALK
 from wespoke.masking.tokens import Found, Tokens
 from wespoke.masking.written import find_ibans, find_keys
 
@@ -140,10 +140,11 @@ class TurnSearch:
         self.found += self._recognizers.search(self._tokens.text, kinds.CUSTOM)
 
     def names_and_addresses(self) -> None:
-        if self._tokens.words:
+        if not TALK.issuperset(self._tokens.words):
             self.found += self._recognizers.search(self._tokens.text, kinds.NAME)
             self.found += find_given(self._tokens, self._cues, self._state, self._caller)
             self.found += find_addresses(self._tokens)
+            self.found += list(widen_addresses(self._tokens, self._cues, self.found))
 
     def following_state(self) -> MaskState:
         return advance(self._state, self._tokens, self._cues, self._caller, self._dictation)
