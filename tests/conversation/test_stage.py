@@ -3,7 +3,10 @@
 import pytest
 
 from tests.support.calls import call
+from wespoke.conversation import legs
+from wespoke.masking.masker import MaskingError
 from wespoke.recall.reader import UnknownCaller
+from wespoke_connectors.formats.base import BadInput
 
 LATER = "2026-06-03T09:00:00"
 
@@ -132,6 +135,31 @@ def test_only_resources_from_shared_conversations_reach_shared_memory(scripted):
     shared = store.view().shared_memory(store.profile("crm-1").facts[0].observed_at)
     assert {item.key: item.value for item in shared} == {"runbook": "ops wiki", "rota": "the kitchen"}
     assert (store.values("crm-1"), store.values("crm-2")) == (["Ann"], [])
+
+
+def test_entries_past_a_limit_are_refused_and_nothing_else_is_lost(scripted, monkeypatch):
+    monkeypatch.setattr(legs, "MOST_ENTRIES", 3)
+    store = scripted()
+    with pytest.raises(BadInput, match="2 because the conversation already has 3 entries"):
+        store.ingest(call("long", *(f"C: {letter}" for letter in "abcde")) + call("short", "C: f"))
+    assert sorted(store.messages()) == ["a", "b", "c", "f"]
+
+
+def test_an_entry_that_cannot_be_masked_goes_nowhere_and_can_be_given_again(scripted, monkeypatch):
+    store, entries = scripted(), call("c", "C: hello", "C: unlucky", "C: bye")
+    masker = store.store.models.masker
+    mask = masker.mask
+
+    def failing(state, role, text, **options):
+        if text == "unlucky":
+            raise MaskingError("masking failed")
+        return mask(state, role, text, **options)
+
+    with monkeypatch.context() as patch, pytest.raises(BadInput, match="masking failed"):
+        patch.setattr(masker, "mask", failing)
+        store.ingest(entries)
+    assert store.messages() == ["hello", "bye"]
+    assert store.ingest(entries).messages() == ["hello", "bye", "unlucky"]
 
 
 def test_a_withheld_number_gets_no_memory(scripted):

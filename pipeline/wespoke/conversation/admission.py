@@ -16,6 +16,7 @@ from wespoke.models import Models
 from wespoke.monitoring.metrics import Metric
 from wespoke.settings import Settings
 from wespoke.stage import Step
+from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.commands import OPERATOR, Edit, Seen
 from wespoke_schemas.entry import DEFAULT, Entry
 from wespoke_schemas.episode import Episode
@@ -82,7 +83,7 @@ class Admission:
     agents: Agents
     step: Step
     refused: list[tuple[Entry, str]] = field(default_factory=list)
-    """Entries that could not be masked, and why. They leave no trace, so they can be given again."""
+    """Entries past a limit, or that could not be masked, and why. They leave no trace."""
 
     def admit(self, batch: list[Entry]) -> list[OpenEpisode]:
         """The episodes that a batch adds to, with their new turns. Raw text goes no further."""
@@ -95,7 +96,7 @@ class Admission:
         for entry in batch:
             try:
                 self._admit(key, conversation, entry, episodes)
-            except MaskingError as error:
+            except (BadInput, MaskingError) as error:
                 self.refused.append((entry, str(error)))
         self.step.put(key, conversation)
         return list(episodes.values())
@@ -130,6 +131,7 @@ class Admission:
         if _is_repeat(entry, sightings, number, conversation.current):
             count(Metric.ENTRIES_TOTAL, "repeat")
             return
+        conversation.check_room(number, entry, list(handles))
         # An entry that is not remembered is still masked, because it may ask for the next one's secret.
         taken = conversation.transcript.take(entry, self.models.masker)
         if number is None:
@@ -137,6 +139,7 @@ class Admission:
         elif entry.type != "message" and at > conversation.legs[number].latest + idle:
             # Vendors' events carry no time of their own, and one that comes late must not stretch the call.
             at = conversation.legs[number].latest
+        conversation.entries += 1
         conversation.current, leg = number, conversation.legs[number]
         leg.started_at, leg.latest = min(leg.started_at, at), max(leg.latest, at)
         if entry.type == "end":

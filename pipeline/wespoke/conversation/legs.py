@@ -5,7 +5,14 @@ from datetime import datetime, timedelta
 from msgspec import Struct, field
 
 from wespoke.conversation.transcript import Transcript
+from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.entry import Entry
+
+
+MOST_ENTRIES = 100_000
+MOST_LEGS = 1000
+MOST_AGENTS = 100
+MOST_HANDLES = 20
 
 
 class Leg(Struct, omit_defaults=True):
@@ -39,6 +46,7 @@ class Conversation(Struct, omit_defaults=True):
     transcript: Transcript = field(default_factory=Transcript)
     legs: list[Leg] = field(default_factory=list)
     current: int = 0
+    entries: int = 0
     route: int = 0
 
     def leg_of(self, entry: Entry, handles: list[str], idle: timedelta) -> int | None:
@@ -65,6 +73,20 @@ class Conversation(Struct, omit_defaults=True):
             return None if silent and leg.ended_at else number
         ended = leg.ended_at is not None and at > leg.ended_at
         return None if ended or (silent and leg.handles) else number
+
+    def check_room(self, number: int | None, entry: Entry, handles: list[str]) -> None:
+        """Raises `BadInput` if the entry would take the conversation past a limit."""
+        if self.entries >= MOST_ENTRIES:
+            raise BadInput(f"the conversation already has {MOST_ENTRIES:,} entries")
+        if number is None:
+            if len(self.legs) >= MOST_LEGS:
+                raise BadInput(f"the conversation id has already been used for {MOST_LEGS:,} callers")
+            return
+        leg = self.legs[number]
+        if len(leg.agents) >= MOST_AGENTS and entry.agent_id not in (None, *leg.agents):
+            raise BadInput(f"the conversation already has {MOST_AGENTS} agents")
+        if len({*leg.handles, *handles}) > MOST_HANDLES:
+            raise BadInput(f"the caller has already shown {MOST_HANDLES} handles in this conversation")
 
     def _active_at(self, at: datetime, candidates: list[int]) -> int:
         started = [number for number in candidates if self.legs[number].started_at <= at]

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from wespoke.control.agents import Agents
 from wespoke.conversation.admission import Admission, OpenEpisode, conversation_key
 from wespoke.conversation.episodes import EpisodeState
-from wespoke.conversation.handover import hand_over, hand_over_end, take_back
+from wespoke.conversation.handover import hand_over, hand_over_end, hand_over_redaction, take_back
 from wespoke.conversation.legs import Conversation
 from wespoke.conversation.recording import Addition, Recorder
 from wespoke.conversation.removal import drop_episode, episodes_of, erase_leg, on_timer
@@ -44,7 +44,7 @@ class ConversationStage:
     def take_in(self, batches: list[list[Entry]], step: Step) -> list[tuple[Entry, str]]:
         """Masks, extracts and embeds. A batch is one conversation's entries, in order; one batch for each.
 
-        Returns the entries that could not be masked, each with the cause.
+        Returns the entries that it refused, each with the cause.
         """
         admission = self._admission(step)
         self.learn([episode for batch in batches for episode in admission.admit(batch)], step)
@@ -76,7 +76,8 @@ class ConversationStage:
             for (state, run, found), result in zip(due, self._models.extract(batches), strict=True):
                 state.extractor = Raw(result.state)
                 if self._settings.llm.model:
-                    hand_over(state, run, result, self._settings.llm.max_entries, step)
+                    agent = self._agents.of(state.space, state.episode.agent_id)
+                    found += hand_over(state, run, result, agent, self._settings.llm.max_entries, step)
                     continue
                 state.episode = replace(state.episode, **asdict(result.story))
                 found += [claim for claim in result.claims if run.shared or claim.kind != "resource"]
@@ -99,6 +100,7 @@ class ConversationStage:
                     drop_episode(state, step)
                 else:
                     state.redact(command, step)
+                    hand_over_redaction(state, step)
         for timer in due_timers(step):
             on_timer(timer, step)
 

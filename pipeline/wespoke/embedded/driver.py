@@ -1,6 +1,6 @@
 """Runs the stages one after another, inside one SQLite transaction a step."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 
@@ -22,6 +22,13 @@ from wespoke_schemas.topics import TOPICS, Topic
 LLM_POLL_SECONDS = 0.5
 
 
+class EntriesRefused(BadInput):
+    def __init__(self, causes: Counter[str]) -> None:
+        reasons = "; ".join(f"{count:,} because {cause}" for cause, count in causes.items())
+        super().__init__(f"Some entries were refused, and the others kept: {reasons}.")
+        self.causes = causes
+
+
 class Driver:
     def __init__(self, store: Store, totals: Totals = TOTALS) -> None:
         self._totals = totals
@@ -40,9 +47,15 @@ class Driver:
 
     def ingest(self, entries: Iterable[Entry]) -> None:
         """Takes entries to their end. If it is cut short, the same entries can simply be given again."""
+        causes = Counter[str]()
         for batches in file_batches(entries, self.expected_seq, self._settings.cadence):
-            self.step([[arrival.entry for arrival in batch] for batch in batches])
+            try:
+                self.step([[arrival.entry for arrival in batch] for batch in batches])
+            except EntriesRefused as refusal:
+                causes += refusal.causes
         self.finish()
+        if causes:
+            raise EntriesRefused(causes)
 
     def expected_seq(self, space: str, conversation_id: str) -> int:
         reading = Step(self._tables, self._conversation.state, datetime.now(UTC))
@@ -70,7 +83,11 @@ class Driver:
         now: datetime | None = None,
         arrived: dict[str, float] | None = None,
     ) -> None:
-        """Takes batches and commands through every stage until none has work left: all of it, or none."""
+        """Takes batches and commands through every stage until none has work left: all of it, or none.
+
+        Entries that the conversation stage refuses raise `EntriesRefused`, once the others are committed.
+        """
+        causes = Counter[str]()
 
         def take_in(step: Step) -> None:
             if batches or commands:
@@ -80,11 +97,12 @@ class Driver:
                 self._store.index.deployment.check_model(self._settings)
             step.arrived = arrived or {}
             self._conversation.apply([], step)
-            for _, cause in self._conversation.take_in(batches, step):
-                raise BadInput(f"An entry could not be taken in: {cause}.")
+            causes.update(cause for _, cause in self._conversation.take_in(batches, step))
             step.outputs += map(addressed, commands)
 
         self.run(take_in, now)
+        if causes:
+            raise EntriesRefused(causes)
 
     def run(self, begin: Callable[[Step], None], now: datetime | None = None) -> None:
         """One transaction: a step on the conversation stage's state, and then all that its outputs cause."""
