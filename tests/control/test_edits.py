@@ -112,7 +112,7 @@ def test_edits_respect_the_grant(store):
     with pytest.raises(Forbidden):
         limited.add("fact", "allergy", "none")
     with pytest.raises(BadInput, match="300 characters"):
-        limited.add("fact", "note", "x" * 301)
+        limited.add("fact", "motto", "x" * 301)
 
 
 def test_clearing_an_agent_leaves_the_others_and_holds_under_replay(scripted):

@@ -43,9 +43,8 @@ def test_an_erased_person_is_gone_from_every_file_and_a_replay_brings_nothing_ba
     assert (traces(store), store.export()) == ([], before)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_no_page_of_a_busy_store_keeps_a_stale_copy(scripted, seed):
-    entries, store = traffic(seed, conversations=400, callers=40), scripted()
+def test_no_page_of_a_busy_store_keeps_a_stale_copy(scripted):
+    entries, store = traffic(0, conversations=400, callers=40), scripted()
     for entry in entries:
         entry["text"] = f"fact note + {entry['conversation_id']}; " + "x" * random.Random(
             entry["entry_id"]

@@ -8,7 +8,6 @@ from wespoke.conversation.transcript import Transcript
 from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.entry import Entry
 
-
 MOST_ENTRIES = 100_000
 MOST_LEGS = 1000
 MOST_AGENTS = 100
