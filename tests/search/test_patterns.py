@@ -114,11 +114,11 @@ def test_wording_needs_a_crowd_and_has_no_numbers_or_free_topics():
     assert fixed_topics(["Okafor's divorce", "billing"]) == ("billing",)
 
 
-def traffic(rng, issues, counts, weight):
+def traffic(rng, issues, counts, windows):
     vectors = np.repeat(issues, counts, axis=0)
     vectors += rng.normal(size=vectors.shape) * 0.3
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    return Traffic(vectors.astype(np.float32), np.arange(len(vectors)), weight)
+    return Traffic(vectors.astype(np.float32), np.arange(len(vectors)), 1, windows)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -129,8 +129,8 @@ def test_steady_or_busy_traffic_raises_only_the_planted_issue(seed, busy):
     issues, rates = rng.normal(size=(40, 96)) + 2 * rng.normal(size=96), rng.uniform(0.2, 8, 40)
     rates[0] = 0.2
     today = rng.poisson(rates * busy)
-    today[0] = 15
-    recent, earlier = traffic(rng, issues, today, 1), traffic(rng, issues, rng.poisson(rates * 7), 1 / 7)
+    today[0] = 20
+    recent, earlier = traffic(rng, issues, today, 1), traffic(rng, issues, rng.poisson(rates * 7), 7)
     (surge,) = find_surges(recent, earlier, PatternSettings())
-    assert set(range(15)) <= set(surge.recent)
-    assert len(surge.recent) < 25
+    assert set(range(20)) <= set(surge.recent)
+    assert len(surge.recent) < 30

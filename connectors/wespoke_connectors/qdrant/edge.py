@@ -22,16 +22,18 @@ POINTS_AN_UPDATE = 256
 # A segment is sealed at this size of its vectors and never merged with another full one. So each point is
 # rewritten once, and a purge rewrites only the few segments that held a caller.
 _SEAL_KB = 16_000
+# Sealed segments are mapped instead of loaded, since each hand-over between processes opens them again.
+_MAPPED = edge.Memory.Cold
 _KEY = ["key"]
 
 
 def _config(dimensions: int, *, purge: bool = False) -> edge.EdgeConfig:
     dense = edge.EdgeVectorParams(
-        dimensions, edge.Distance.Cosine, datatype=edge.VectorStorageDatatype.Turbo8
+        dimensions, edge.Distance.Cosine, datatype=edge.VectorStorageDatatype.Turbo8, memory=_MAPPED
     )
     return edge.EdgeConfig(
         vectors={DENSE: dense},
-        sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+        sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf, memory=_MAPPED)},
         # A caller has few points, so a graph would cost more to build than all its searches save.
         hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=100, full_scan_threshold=_SEAL_KB, payload_m=0),
         optimizers=edge.EdgeOptimizersConfig(
@@ -96,8 +98,10 @@ class EdgeIndex:
     def _create(self) -> edge.EdgeShard:
         shard = edge.EdgeShard.create(str(self._folder), _config(self._dimensions))
         for field in KEYWORD_FIELDS:
-            shard.update(edge.UpdateOperation.create_field_index(field, edge.PayloadSchemaType.Keyword))
-        time = edge.IntegerIndexParams(lookup=False, range=True)
+            shard.update(
+                edge.UpdateOperation.create_field_index(field, edge.KeywordIndexParams(memory=_MAPPED))
+            )
+        time = edge.IntegerIndexParams(lookup=False, range=True, memory=_MAPPED)
         shard.update(edge.UpdateOperation.create_field_index(TIME_FIELD, time))
         return shard
 

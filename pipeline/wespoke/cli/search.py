@@ -9,12 +9,13 @@ import click
 import msgspec
 from msgspec import Struct
 
+from wespoke.access.grant import Grant
+from wespoke.access.view import View
 from wespoke.cli.indexing import update_index
 from wespoke.cli.options import at_option, json_option, space_option, with_settings
 from wespoke.cli.output import write_json, write_text
-from wespoke.recall.reader import Reader, UnknownCaller
-from wespoke.recall.search import KINDS, MOST_HITS, Query, Searcher
-from wespoke.recall.viewer import Viewer
+from wespoke.recall.reader import UnknownCaller
+from wespoke.recall.search import KINDS, MOST_HITS, Searcher
 from wespoke.settings import Settings
 from wespoke.store import open_store
 from wespoke_connectors.files.json_values import json_values
@@ -71,21 +72,19 @@ def search(
     """
     if (query is None) == (batch is None):
         raise click.UsageError("Give either QUERY or --batch FILE.")
-    viewer = Viewer(space, pool, agent, operator=agent is None)
+    grant = Grant(space=space, role="admin" if agent is None else "reader", agent_id=agent)
     with open_store(settings) as store:
         store.deployment.check_model(settings)
         store.catch_up(Topic.HANDLES, Topic.LEDGER, Topic.MEMORIES)
         # The model loads first, so that a running server is without the index only briefly.
-        reader, searcher = Reader(store.tables, settings), Searcher(store, store.models.embedder)
+        view, searcher = View(store, grant, pool), Searcher(store, store.models.embedder)
         update_index(store)
 
         def answer(request: Request) -> list[Hit]:
             who = customer if request.customer is None else str(request.customer)
-            individual_id = None if who is None else reader.find(space, who)[1]
+            individual_id = None if who is None else view.find(who)
             most = limit if request.limit is None else request.limit
-            return searcher.search(
-                Query(request.query, viewer, individual_id, _kinds(request) or kinds, most, at)
-            )
+            return view.search(searcher, request.query, individual_id, at, _kinds(request) or kinds, most)
 
         if batch:
             sys.exit(_answer_batch(batch, answer))

@@ -110,7 +110,7 @@ class Patterns:
         ages = [int((start - call.episode.started_at) / length) for call in earlier]
         windows = min(max(ages, default=0) + 1, EARLIER_WINDOWS)
         now = _traffic(recent, [0] * len(recent), recent_weight, len(recent[0].vector))
-        then = _traffic(earlier, ages, earlier_weight / windows, len(recent[0].vector))
+        then = _traffic(earlier, ages, earlier_weight, len(recent[0].vector))._replace(windows=windows)
 
         def issue(surge: Surge) -> Issue:
             calls = list({recent[number].owner: recent[number] for number in surge.recent}.values())
@@ -122,7 +122,7 @@ class Patterns:
                 topics=fixed_topics(topic for call in calls for topic in call.episode.topics),
                 words=common_words(said, self._private(viewer, described)),
                 callers=round(len(calls) * recent_weight),
-                usual=round(then.count(surge.earlier) * then.weight, 1),
+                usual=round(then.count(surge.earlier) * earlier_weight / windows, 1),
                 history=tuple(round(history[age] * earlier_weight) for age in reversed(range(windows))),
                 outcomes={outcome: round(count * recent_weight) for outcome, count in outcomes},
                 estimated=max(recent_weight, earlier_weight) > 1,

@@ -9,11 +9,9 @@ from wespoke.recall.pattern_settings import PatternSettings
 from wespoke_connectors.embedding.base import Vectors
 
 EARLIER_WINDOWS = 7
-_UNSEEN = 0.5 / EARLIER_WINDOWS
-"""What is expected of an issue that no earlier window had."""
 _LEAST_RISE = 2
-_LEAST_SURPRISE = 8
-"""A log likelihood ratio: about four standard deviations."""
+_LEAST_SURPRISE = 3.5
+"""Added to the logarithm of the number of conversations, since each of them is a chance of a false alarm."""
 _HANDFUL = 20
 """So few calls say nothing about how busy a day is, or about what is ordinary."""
 _MOST_SEEDS = 300
@@ -30,7 +28,8 @@ class Traffic(NamedTuple):
     callers: NDArray[np.intp]
     """Equal for the conversations of one caller in one window, which count once."""
     weight: float
-    """How many conversations of one window each stands for."""
+    """How many conversations each stands for."""
+    windows: int = 1
 
     def count(self, members: Members) -> int:
         return len(set(self.callers[members].tolist()))
@@ -51,12 +50,13 @@ def find_surges(recent: Traffic, earlier: Traffic, settings: PatternSettings) ->
     bounds = np.linspace(loosest, 1, 3, endpoint=False)
     now, before = (_neighbours(recent.vectors, other.vectors, bounds) for other in (recent, earlier))
     promise = _surprise(now, before, recent, earlier) * (now >= settings.rising_callers)
+    least = _LEAST_SURPRISE + np.log(len(recent.vectors))
     taken = np.zeros(len(recent.vectors), bool)
     surges: list[Surge] = []
     seeds = 0
     for place in np.argsort(-promise, axis=None, kind="stable"):
         seed, bound = divmod(int(place), len(bounds))
-        if promise[seed, bound] < _LEAST_SURPRISE or seeds == _MOST_SEEDS:
+        if promise[seed, bound] < least or seeds == _MOST_SEEDS:
             break
         if taken[seed]:
             continue
@@ -70,7 +70,7 @@ def find_surges(recent: Traffic, earlier: Traffic, settings: PatternSettings) ->
         former = np.flatnonzero(earlier.vectors @ recent.vectors[seed] >= bounds[bound])
         counts = np.array([recent.count(members), earlier.count(former)], float)
         surprise = _surprise(counts[:1], counts[1:], recent, earlier)[0]
-        if counts[0] >= settings.rising_callers and surprise >= _LEAST_SURPRISE:
+        if counts[0] >= settings.rising_callers and surprise >= least:
             taken[members] = True
             surges.append(Surge(members, former))
     return surges
@@ -87,13 +87,20 @@ def _neighbours(seeds: Vectors, others: Vectors, bounds: Numbers) -> Numbers:
 
 
 def _surprise(now: Numbers, before: Numbers, recent: Traffic, earlier: Traffic) -> Numbers:
-    """How unlikely each count is at its earlier rate, as a Poisson process. A busy day is no issue."""
-    expected = before * earlier.weight / recent.weight + _UNSEEN
+    """How unlikely it is that both counts have one rate, as a log likelihood ratio. A busy day is no issue.
+
+    A history shorter than the seven windows stands for all of them, so that a young store finds issues too.
+    """
+    exposure = np.full_like(now, EARLIER_WINDOWS * recent.weight / earlier.weight)
     if len(earlier.vectors):
         rest = (len(recent.vectors) - now) * recent.weight + _HANDFUL
-        usual_rest = (len(earlier.vectors) - before) * earlier.weight + _HANDFUL
-        expected *= np.maximum(rest / usual_rest, 1)
-    surprise = now * np.log(np.maximum(now, 1) / expected) - (now - expected)
+        usual_rest = (len(earlier.vectors) - before) * earlier.weight / earlier.windows + _HANDFUL
+        exposure /= np.maximum(rest / usual_rest, 1)
     # What most calls have always been like is the centre's ordinary call, and would swallow every issue.
     ordinary = before > len(earlier.vectors) / 2 + _HANDFUL
-    return np.where((now >= _LEAST_RISE * expected) & ~ordinary, surprise, 0)
+    before = before * EARLIER_WINDOWS / earlier.windows
+    rate = np.maximum(now + before, 1) / (1 + exposure)
+    surprise = now * np.log(np.maximum(now, 1) / rate) + before * np.log(
+        np.maximum(before, 1) / rate / exposure
+    )
+    return np.where((now >= _LEAST_RISE * before / exposure) & ~ordinary, surprise, 0)
