@@ -68,7 +68,7 @@ class View:
         return None if self.grant.callers is None else set(map(self._reader.owner, self.grant.callers))
 
     def sees_caller(self, individual_id: str) -> bool:
-        well_formed = individual_id.isalnum() and individual_id != SHARED
+        well_formed = individual_id not in ("", SHARED) and "/" not in individual_id
         return well_formed and (self._callers is None or individual_id in self._callers)
 
     def find(self, who: str) -> str:

@@ -44,6 +44,8 @@ class Editor:
 
     def __init__(self, view: View, profile: Profile | None) -> None:
         view.grant.require("edit")
+        if profile is None and view.grant.callers is not None:
+            raise Forbidden("A key that is limited to some callers may not edit shared memory.")
         self._view, self._store, self._profile = view, view.store, profile
         self._at = datetime.now(UTC)
         self._pool = profile.pool if profile else view.viewer.pool or DEFAULT

@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from litestar import Router, delete, get, patch, post
-from litestar.params import FromPath
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from wespoke.access import keys
@@ -61,7 +61,7 @@ def list_keys(request: Call) -> Results[keys.ApiKey]:
 
 
 @post("/keys", sync_to_thread=True)
-def create_key(request: Call, data: NewKey) -> CreatedKey:
+def create_key(request: Call, data: JSONBody[NewKey]) -> CreatedKey:
     """In this key's own space."""
     store, by = request.store, request.grant
     by.require("administer")
@@ -102,7 +102,7 @@ async def get_agent(request: Call, agent_id: FromPath[str]) -> Agent:
 
 
 @patch(AGENT, sync_to_thread=True)
-def change_agent(request: Call, agent_id: FromPath[str], data: dict[str, Any]) -> Agent:
+def change_agent(request: Call, agent_id: FromPath[str], data: JSONBody[dict[str, Any]]) -> Agent:
     """Sets some switches, such as `{"memory": false}`. Workers and servers follow without a restart."""
     name(agent_id, "agent_id")
     return Agent(agent_id, set_switches(request.store, request.grant, agent_id, data))

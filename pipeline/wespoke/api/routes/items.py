@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from litestar import Response, Router, delete, get, patch, post
-from litestar.params import FromPath, QueryParameter
+from litestar.params import FromPath, JSONBody, QueryParameter
 
 from wespoke.api.call import PAGE, After, At, Call, Limit, Pool, changed, list_page, moment
 from wespoke.api.routes.profiles import CALLER
@@ -67,14 +67,20 @@ def list_history(
 
 
 @post(f"{CALLER}/items", status_code=200, sync_to_thread=True)
-def add_item(request: Call, individual_id: FromPath[str], data: NewItem, pool: Pool = None) -> Response[Done]:
+def add_item(
+    request: Call, individual_id: FromPath[str], data: JSONBody[NewItem], pool: Pool = None
+) -> Response[Done]:
     """An edit is masked, survives a replay, and yields to the caller's later word."""
     return _add(_editor(request, individual_id, pool), data)
 
 
 @patch(ITEM, sync_to_thread=True)
 def change_item(
-    request: Call, individual_id: FromPath[str], item_id: FromPath[str], data: ItemChange, pool: Pool = None
+    request: Call,
+    individual_id: FromPath[str],
+    item_id: FromPath[str],
+    data: JSONBody[ItemChange],
+    pool: Pool = None,
 ) -> Response[Done]:
     """The old value goes to the history, and the new one has a new id."""
     return _change(_editor(request, individual_id, pool), item_id, data)
@@ -105,14 +111,14 @@ def list_shared(
 
 
 @post("/shared", status_code=200, sync_to_thread=True)
-def add_shared(request: Call, data: NewItem, pool: Pool = None) -> Response[Done]:
+def add_shared(request: Call, data: JSONBody[NewItem], pool: Pool = None) -> Response[Done]:
     """The kind is `resource`, the key its name and the value its location."""
     return _add(_editor(request, None, pool), data)
 
 
 @patch("/shared/{item_id:str}", sync_to_thread=True)
 def change_shared(
-    request: Call, item_id: FromPath[str], data: ItemChange, pool: Pool = None
+    request: Call, item_id: FromPath[str], data: JSONBody[ItemChange], pool: Pool = None
 ) -> Response[Done]:
     return _change(_editor(request, None, pool), item_id, data)
 

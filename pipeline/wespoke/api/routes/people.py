@@ -1,7 +1,7 @@
 """Identity, erasure and clearing."""
 
 from litestar import Response, Router, get, post
-from litestar.params import FromPath
+from litestar.params import FromPath, JSONBody
 
 from wespoke.access.view import NOTHING
 from wespoke.api.call import Call, changed
@@ -28,19 +28,19 @@ async def list_pools(request: Call, individual_id: FromPath[str]) -> Results[str
 
 
 @post(f"{CALLER}/link", status_code=200, sync_to_thread=True)
-def link(request: Call, individual_id: FromPath[str], data: Handle) -> Response[Done]:
+def link(request: Call, individual_id: FromPath[str], data: JSONBody[Handle]) -> Response[Done]:
     """Gives the caller a handle. Another caller's external id, or only handle, merges the two."""
     return changed(people.link(request.store, request.grant, individual_id, data.customer))
 
 
 @post(f"{CALLER}/unlink", status_code=200, sync_to_thread=True)
-def unlink(request: Call, individual_id: FromPath[str], data: Handle) -> Response[Done]:
+def unlink(request: Call, individual_id: FromPath[str], data: JSONBody[Handle]) -> Response[Done]:
     """Parts a handle from the caller. Conversations that showed only that handle go with it."""
     return changed(people.unlink(request.store, request.grant, individual_id, data.customer))
 
 
 @post("/erase", status_code=200, sync_to_thread=True)
-def erase(request: Call, data: EraseRequest) -> Erased:
+def erase(request: Call, data: JSONBody[EraseRequest]) -> Erased:
     """Erases one individual from every pool, topic and index. It holds against work in flight and replay."""
     request.grant.require("erase")
     if data.customer and not data.individual_id:
@@ -51,7 +51,7 @@ def erase(request: Call, data: EraseRequest) -> Erased:
 
 
 @post("/clear", status_code=200, sync_to_thread=True)
-def clear(request: Call, data: Clearing) -> Response[Done]:
+def clear(request: Call, data: JSONBody[Clearing]) -> Response[Done]:
     """Deletes a pool's or an agent's conversations, and all that was learned from them; or the space's."""
     request.grant.require("administer")
     if data.everything == bool(data.pool or data.agent_id):

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from litestar import Response, Router, delete, get, patch, post
-from litestar.params import FromPath, QueryParameter
+from litestar.params import FromPath, JSONBody, QueryParameter
 
 from wespoke.api.call import PAGE, After, At, Call, Limit, Pool, changed, list_page, moment, page
 from wespoke.api.routes.recall import named_caller, view_for
@@ -30,7 +30,7 @@ def list_profiles(
 
 
 @post("/profiles/find", status_code=200)
-async def find_profile(request: Call, data: CallerRequest) -> Profile:
+async def find_profile(request: Call, data: JSONBody[CallerRequest]) -> Profile:
     """The profile of the caller with an external id, a phone number or an e-mail address."""
     view = view_for(request, data)
     return view.profile(named_caller(view, data), moment(data.at))
@@ -45,7 +45,7 @@ async def get_profile(
 
 @patch(CALLER, sync_to_thread=True)
 def rewrite_profile(
-    request: Call, individual_id: FromPath[str], data: Rewrite, pool: Pool = None
+    request: Call, individual_id: FromPath[str], data: JSONBody[Rewrite], pool: Pool = None
 ) -> Response[Done]:
     """Replaces the summary or the topics until the caller's next conversation."""
     request.grant.require("edit")

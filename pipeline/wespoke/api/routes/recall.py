@@ -4,7 +4,7 @@ from typing import Annotated
 
 from litestar import Router, get, post
 from litestar.concurrency import sync_to_thread
-from litestar.params import QueryParameter
+from litestar.params import JSONBody, QueryParameter
 from msgspec.structs import replace
 
 from wespoke.access.view import MemoryOff, View
@@ -49,8 +49,13 @@ def _known_caller(view: View, asked: CallerRequest) -> str | None:
     return asked.individual_id if _names_caller(asked) and view.pools(named_caller(view, asked)) else None
 
 
+def _similar(request: Call, view: View, query: str, besides: str | None, limit: int | None) -> list[Similar]:
+    request.store.index.update()
+    return view.similar(request.service.patterns, query, besides, limit)
+
+
 @post("/context", status_code=200)
-async def get_context(request: Call, data: ContextRequest) -> Context:
+async def get_context(request: Call, data: JSONBody[ContextRequest]) -> Context:
     """The block for a system prompt. A caller of whom nothing is remembered gets one too."""
     try:
         view = view_for(request, data)
@@ -62,17 +67,18 @@ async def get_context(request: Call, data: ContextRequest) -> Context:
     options = replace(
         view.agent.context, **{name: value for name, value in given.items() if value is not None}
     )
-    similar = []
-    if data.query.strip():
-        patterns = request.service.patterns
-        similar = await sync_to_thread(view.similar, patterns, data.query, individual_id, data.similar)
+    similar = (
+        await sync_to_thread(_similar, request, view, data.query, individual_id, data.similar)
+        if data.query.strip()
+        else []
+    )
     return Context(
         view.context(profile, at, options, data.query, list(map(similar_line, similar))), individual_id
     )
 
 
 @post("/search", status_code=200, sync_to_thread=True)
-def search(request: Call, data: SearchRequest) -> Results[Hit]:
+def search(request: Call, data: JSONBody[SearchRequest]) -> Results[Hit]:
     """Messages, episodes and the items that hold, by meaning and by words. The best comes first."""
     view, searcher, at = view_for(request, data), request.service.searcher, moment(data.at)
     request.store.index.update()
@@ -84,7 +90,7 @@ def search(request: Call, data: SearchRequest) -> Results[Hit]:
 
 
 @post("/sessions", status_code=200, sync_to_thread=True)
-def get_sessions(request: Call, data: SessionRequest) -> Results[Session]:
+def get_sessions(request: Call, data: JSONBody[SessionRequest]) -> Results[Session]:
     """The masked turns of a caller's live conversations on any channel, or of one conversation."""
     view, at = view_for(request, data), moment(data.at)
     if _names_caller(data):
@@ -97,17 +103,16 @@ def get_sessions(request: Call, data: SessionRequest) -> Results[Session]:
 
 
 @post("/notes", status_code=200, sync_to_thread=True)
-def add_note(request: Call, data: Note) -> Saved:
+def add_note(request: Call, data: JSONBody[Note]) -> Saved:
     """Masks a few words and keeps them as an item of the caller's profile, under the key `note`."""
     return save_note(request.store, request.grant, data)
 
 
 @post("/similar", status_code=200, sync_to_thread=True)
-def find_similar(request: Call, data: SimilarRequest) -> Results[Similar]:
+def find_similar(request: Call, data: JSONBody[SimilarRequest]) -> Results[Similar]:
     """Other callers' conversations that are like the query. They name and quote nobody."""
     view = view_for(request, data)
-    request.store.index.update()
-    return Results(view.similar(request.service.patterns, data.query, _known_caller(view, data), data.limit))
+    return Results(_similar(request, view, data.query, _known_caller(view, data), data.limit))
 
 
 @get("/rising", sync_to_thread=True)
