@@ -52,9 +52,9 @@ def erase(settings: Settings, who: str, yes: bool, space: str) -> None:
         click.confirm("Erase this caller for good?", abort=True, err=True)
     with open_store(settings) as store:
         erasure = people.erase(store, Grant(space=space, role="admin"), who)
-        for copy in copies(store.tables):
+        for copy in copies(store.tables) if settings.kafka else ():
             click.echo(
-                f"The copy {copy.name} keeps their data until it is replayed again or discarded.", err=True
+                f"The copy {copy.name} keeps their data until it is replayed, discarded or expires.", err=True
             )
     if not erasure.known:
         click.echo(

@@ -10,6 +10,7 @@ from msgspec import json
 
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
 from wespoke.replay.standing import require_live
+from wespoke.replay.upkeep import prune_copies
 from wespoke.settings import Settings
 from wespoke.store import Store
 from wespoke_connectors.outage import Outage
@@ -61,6 +62,10 @@ class EmbeddedStore(Store):
     def send(self, *commands: Command) -> bool:
         self.driver.step([], commands)
         return True
+
+    def scrub(self) -> None:
+        super().scrub()
+        prune_copies(self)
 
     def put(self, topic: Topic, key: str, value: object | None) -> None:
         with self.tables.transaction():

@@ -25,6 +25,9 @@ from wespoke_connectors.tables import StoreRefused
 OURS = ("wespoke", "wespoke_connectors")
 _NEVER_HOLD_TEXT = (*OURS, "aiokafka", "faust", "mode", "librdkafka")
 """Loggers whose strings are names and addresses. The Kafka libraries hold records only as bytes."""
+_FAUST_IN_OURS = ("wespoke.worker.agent", "wespoke.worker.transport")
+"""Faust logs under the module of our subclasses."""
+REPEAT_SECONDS = 30
 _EXPECTED = (BadInput, BadSettings, Forbidden, NotFound, Outage, StoreRefused, OSError)
 _TRANSPORTS = ("aiokafka", "sqlite3")
 """Packages whose errors tell of connections and files."""
@@ -86,6 +89,25 @@ def _trace(error: BaseException, seen: tuple[BaseException, ...] = ()) -> list[s
     return lines
 
 
+class Unrepeated(logging.Filter):
+    """Lets a library say the same thing once in a while: through an outage, each would at every attempt."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[tuple[str, int, str]] = set()
+        self._since = 0.0
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.partition(".")[0] in OURS and record.name not in _FAUST_IN_OURS:
+            return True
+        if record.created > self._since + REPEAT_SECONDS:
+            self._said, self._since = set(), record.created
+        said = record.name, record.lineno, record.msg[:40] if isinstance(record.msg, str) else ""
+        new = said not in self._said
+        self._said.add(said)
+        return new
+
+
 class Formatter(logging.Formatter):
     def __init__(self, *, as_json: bool) -> None:
         super().__init__()
@@ -113,10 +135,13 @@ def service_logs(settings: MonitoringSettings) -> Iterator[None]:
     handler = logging.StreamHandler(sys.stderr)
     as_json = settings.log_format == "json" or (settings.log_format == "auto" and not sys.stderr.isatty())
     handler.setFormatter(Formatter(as_json=as_json))
+    handler.addFilter(Unrepeated())
     level = logging.getLevelNamesMapping()[settings.log_level.upper()]
     logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
     for name in OURS:
         logging.getLogger(name).setLevel(level)
+    for name in _FAUST_IN_OURS:
+        logging.getLogger(name).setLevel(max(level, logging.WARNING))
     threading.excepthook = lambda failed: log.error("A thread failed.", exc_info=failed.exc_value)
     sys.unraisablehook = lambda failed: log.error("An error was ignored.", exc_info=failed.exc_value)
     warnings.showwarning = _warn

@@ -91,3 +91,17 @@ class Tally:
 
     def observe(self, metric: Metric, value: float, label: str | None = None) -> None:
         self.samples[metric, label].append(value)
+
+
+def reference() -> str:
+    """The table of metrics in docs/operations.md."""
+    rows = ["| Metric | Type | Labels | Meaning |", "| --- | --- | --- | --- |"]
+    for metric in Metric:
+        kind, labels, meaning, _, expected = metric.value
+        named = ", ".join(labels) + (f" ({', '.join(expected)})" if expected and labels != ("stage",) else "")
+        rows.append(f"| `{metric.exposed}` | {kind} | {named} | {meaning} |")
+    return "\n".join(rows)
+
+
+if __name__ == "__main__":
+    print(reference())

@@ -71,7 +71,7 @@ def _get(base_url: str, path: str, api_key: str | None, port: int | None = None)
         raise Outage(f"It cannot be reached ({type(error).__name__}).") from None
     if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         raise Outage(f"It answered {response.status_code}: check the API key.")
-    if response.is_server_error:
+    if response.is_server_error and response.status_code != HTTPStatus.NOT_IMPLEMENTED:
         raise Outage(f"It answered {response.status_code}.")
 
 
@@ -91,5 +91,5 @@ def _check_registry(configuration: dict[str, str]) -> None:
             client.get_subjects()
     except SchemaRegistryError as error:
         raise Outage(f"It answered {error.http_status_code}.") from None
-    except (httpx.HTTPError, ValueError) as error:
+    except Exception as error:  # The client's HTTP library, and so its errors, differ between versions.
         raise Outage(f"It cannot be reached ({type(error).__name__}).") from None

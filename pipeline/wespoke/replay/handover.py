@@ -10,6 +10,7 @@ from msgspec import DecodeError, json
 
 from wespoke.cluster.lag import lags, stage_inputs
 from wespoke.cluster.store import ClusterStore
+from wespoke.monitoring.dead_letters import open_letters
 from wespoke.replay.namespace import Namespace
 from wespoke.replay.stamps import stamp_of
 from wespoke.replay.standing import INHERITED_KEY, inherited_topics
@@ -75,6 +76,8 @@ class Handover:
             Record(name(Topic.REKEYED), (record.key() or b"").decode(errors="replace"), record.value())
             for record in records_in(live.cluster, self._rekeyed)
         )
+        letters = open_letters(live.cluster)
+        records += (Record(name(Topic.DEAD_LETTERS), letter.key, json.encode(letter)) for letter in letters)
         target.commit(records, self._offsets)
 
     def _applies(self, command: commands.Command, target: Namespace) -> bool:

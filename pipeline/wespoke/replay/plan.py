@@ -9,6 +9,8 @@ from typing import Literal
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from wespoke.identity.settings import ScopeSettings
+from wespoke.memory.settings import MemorySettings
 from wespoke.replay.standing import PREFIX
 from wespoke.settings import Settings
 from wespoke_connectors.tables import Tables
@@ -46,6 +48,9 @@ class Origin(Struct, frozen=True):
     deployment_id: str
     plan: Plan
     settings: str
+    memory: MemorySettings
+    scope: ScopeSettings
+    """With `memory`, what a profile is rebuilt under when an erasure reaches the replay."""
 
 
 def origin(tables: Tables) -> Origin | None:

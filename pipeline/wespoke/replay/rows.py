@@ -6,6 +6,9 @@ from itertools import groupby, islice
 from operator import itemgetter
 from typing import TypeVar
 
+from wespoke_connectors.tables import Tables
+from wespoke_schemas.topics import Topic
+
 T = TypeVar("T")
 Rows = Iterable[tuple[str, bytes]]
 
@@ -22,6 +25,10 @@ def pages(items: Iterable[T], size: int) -> Iterator[list[T]]:
     rest = iter(items)
     while page := list(islice(rest, size)):
         yield page
+
+
+def episode_rows(tables: Tables) -> Iterator[tuple[str, bytes]]:
+    return (row for row in tables.scan(Topic.CONVERSATIONS) if row[0].endswith("/e"))
 
 
 def is_episode_row(key: str) -> bool:

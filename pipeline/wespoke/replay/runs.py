@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from wespoke.embedded.store import FILE
 from wespoke.recall.index import FOLDER
+from wespoke.replay.copying import copy_table, prune
 from wespoke.replay.plan import ORIGIN_KEY, Origin, Plan, origin, settings_digest
 from wespoke.replay.replayer import Replayer, Report
 from wespoke.replay.stamps import Treatment, stamp_of
@@ -25,7 +26,16 @@ from wespoke.replay.standing import (
     require_live,
     standby,
 )
-from wespoke.replay.target import Target, encoded, open_target, own_name, scratch, settings_of, write_control
+from wespoke.replay.target import (
+    Folder,
+    Target,
+    encoded,
+    open_target,
+    own_name,
+    scratch,
+    settings_of,
+    write_control,
+)
 from wespoke.store import Store, open_store
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.outage import Outage
@@ -44,7 +54,7 @@ _EPISODE_KEY = re.compile(r"[0-9a-f]{24}\.\d+\.\d+")
 def replay(
     live: Store, name: str, plan: Plan | None, report: Report, partitions: int | None = None
 ) -> Counter[Treatment]:
-    """Makes the replay, or brings it up to date. With no plan, the earlier one stands, or else the default."""
+    """Makes the replay, or brings it up to date. With no plan, its earlier one stands."""
     require_live(live.tables)
     live.deployment.check_model(live.settings)
     _ = live.keyring
@@ -53,10 +63,16 @@ def replay(
     with open_target(live, name, partitions) as target:
         earlier = origin(target.tables)
         plan = plan or (earlier.plan if earlier else Plan())
-        made = Origin(live.deployment.id, plan, settings_digest(live.settings))
+        made = Origin(
+            live.deployment.id,
+            plan,
+            settings_digest(live.settings),
+            live.settings.memory,
+            live.settings.scope,
+        )
+        target.begin(made)
         if earlier is None:
             write_control(live, {copy_key(target.name): Copy(target.name, datetime.now(UTC))})
-        target.begin(made)
         return Replayer(live, target, made, report).catch_up()
 
 
@@ -73,8 +89,7 @@ def switch(live: Store, name: str, report: Report) -> Counter[Treatment]:
                 f"{name} was replayed with other settings. Give the same ones, or replay again."
             )
         target.begin(made)
-        replayer = Replayer(live, target, made, report)
-        replayer.catch_up()  # The long part, while the old store still works.
+        Replayer(live, target, made, report).catch_up()  # The long part, while the old store still works.
         write_control(live, {STANDBY_KEY: Standby("replaced", name, datetime.now(UTC))})
         try:
             handover = None
@@ -84,7 +99,7 @@ def switch(live: Store, name: str, report: Report) -> Counter[Treatment]:
                 handover = Handover(cast("ClusterStore", live))
             treatments = Replayer(live, target, made, report).catch_up()
             live.catch_up(Topic.LLM)
-            replayer.copy_table(Topic.LLM, wanted=lambda key: _was_copied(target, key))
+            copy_table(target, Topic.LLM, wanted=lambda key: _was_copied(target, key))
         except BaseException:
             with suppress(Outage):
                 write_control(live, {STANDBY_KEY: None})
@@ -122,14 +137,28 @@ def open_copy(live: Store, name: str) -> Iterator[Store]:
         yield store
 
 
+def prune_folder(live: Store, name: str) -> None:
+    """Takes what an embedded store has erased or deleted out of one of its copies."""
+    if standby(live.tables):
+        return
+    as_of = datetime.now(UTC)
+    if not _exists(live, name):
+        raise StoreRefused("It has been moved or deleted. `wespoke replay --discard` strikes it off.")
+    with scratch(live.settings), closing(Folder(live, name)) as target:
+        target.open()
+        _require_copy(live, target.store, name)
+        prune(target)
+        target.settle()
+    write_control(live, {copy_key(name): Copy(name, as_of)})
+
+
 def discard(live: Store, name: str) -> None:
     """Deletes a copy. On Kafka its entries topic stays if the live workers read it."""
     name = _registered(live, name)
     # A copy that was deleted by hand, or by a run that was cut short, is only struck off.
     if _exists(live, name):
         with open_copy(live, name) as copy:
-            if standby(copy.tables) is None:
-                raise StoreRefused(f"{name} is live, so it cannot be discarded.")
+            _require_copy(live, copy, name)
             _drop_collections(copy)
     if live.settings.kafka:
         cluster = cast("ClusterStore", live).cluster
@@ -143,6 +172,12 @@ def discard(live: Store, name: str) -> None:
     waiting = standby(live.tables)
     unfinished_switch = {STANDBY_KEY: None} if waiting and waiting.live == name else {}
     write_control(live, {copy_key(name): None, **unfinished_switch})
+
+
+def _require_copy(live: Store, copy: Store, name: str) -> None:
+    """A name may since have been given to another store."""
+    if standby(copy.tables) is None or copy.deployment.fingerprint != live.deployment.fingerprint:
+        raise StoreRefused(f"{name} is live, or is no longer a copy of this store. It is left as it is.")
 
 
 def _exists(live: Store, name: str) -> bool:

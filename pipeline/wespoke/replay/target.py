@@ -25,13 +25,13 @@ from wespoke_schemas.topics import Topic
 if TYPE_CHECKING:
     from wespoke.cluster.store import ClusterStore
 
-SCRATCH = "replay"
+SCRATCH = ".replay"
 
 
 class _Opened(EmbeddedStore):
-    def __init__(self, settings: Settings, tables: Tables, deployment: Deployment) -> None:
+    def __init__(self, settings: Settings, tables: Tables) -> None:
         Store.__init__(self, settings, tables)
-        self.deployment = deployment
+        self._adopt(tables.get(Topic.CONTROL, DEPLOYMENT_KEY) or b"")
 
 
 class Target(ABC):
@@ -47,6 +47,8 @@ class Target(ABC):
         if self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY) is None:
             return
         made, waiting = origin(self.tables), standby(self.tables)
+        if waiting is None and (replaced := standby(self.live.tables)) and replaced.live == self.name:
+            raise StoreRefused(f"{self.name} is live already.")
         if not (
             made and waiting and waiting.reason == "replay" and made.deployment_id == self.live.deployment.id
         ):
@@ -64,8 +66,13 @@ class Target(ABC):
             records = {DEPLOYMENT_KEY: deployment, ORIGIN_KEY: made, STANDBY_KEY: waiting}
             self.tables.write(Topic.CONTROL, encoded(records))
         self.commit()
+        self.open()
+
+    def open(self) -> None:
         settings = replace(self.live.settings, kafka=None, data=str(self.tables.path.parent))
-        self.store = _Opened(settings, self.tables, deployment)
+        if made := origin(self.tables):
+            settings = replace(settings, memory=made.memory, scope=made.scope)
+        self.store = _Opened(settings, self.tables)
         self.store.models = self.live.models
 
     @abstractmethod
@@ -77,7 +84,10 @@ class Target(ABC):
         """Ends a run."""
 
 
-class _Folder(Target):
+class Folder(Target):
+    def __init__(self, live: Store, name: str) -> None:
+        super().__init__(live, name, Tables(Path(name) / FILE))
+
     def commit(self) -> None:
         """The store is the replay itself."""
 
@@ -126,7 +136,7 @@ def scratch(settings: Settings) -> Iterator[Path]:
     """A folder for a copy that no erasure would reach. What a killed run left there goes too."""
     folder, lock = Path(settings.data) / SCRATCH, FileLock(Path(settings.data) / f"{SCRATCH}.lock")
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(timeout=5)
     except Timeout:
         raise StoreRefused(f"Another replay or diff is using {settings.data}.") from None
     try:
@@ -150,6 +160,6 @@ def open_target(live: Store, name: str, partitions: int | None = None) -> Iterat
             with closing(Namespace(cast("ClusterStore", live), settings, folder, partitions)) as namespace:
                 yield namespace
         else:
-            with closing(_Folder(live, name, Tables(Path(name) / FILE))) as target:
+            with closing(Folder(live, name)) as target:
                 target.check()
                 yield target

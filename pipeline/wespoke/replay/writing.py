@@ -16,6 +16,8 @@ from wespoke_connectors.tables import Tables
 from wespoke_schemas.memory import Memory, claim_key, episode_key
 from wespoke_schemas.topics import Topic
 
+EPISODES_A_STEP = 200
+
 
 class EpisodeWriter:
     """An episode is stamped last, so one that is cut short is done again by the next run."""

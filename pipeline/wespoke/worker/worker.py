@@ -12,11 +12,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
+from wespoke.api.background import repeating
 from wespoke.cluster.lag import lags, stage_inputs
 from wespoke.cluster.store import ClusterStore
 from wespoke.monitoring.monitor import Monitor
 from wespoke.monitoring.probes import answering
 from wespoke.replay.standing import require_live
+from wespoke.replay.upkeep import discard_expired_copies
 from wespoke.settings import Settings
 from wespoke.worker.agent import StageAgent
 from wespoke.worker.stages import stage_work
@@ -25,6 +27,7 @@ from wespoke_connectors.outage import Outage
 from wespoke_schemas.topics import Topic
 
 CHECK_SECONDS = 0.25
+UPKEEP_SECONDS = 600
 STOP_SECONDS = 25
 """Under the 30 s that Kubernetes and Docker Compose can be told to allow. Nothing is lost if it runs out."""
 
@@ -46,6 +49,7 @@ async def run_worker(settings: Settings, *, drain: bool) -> None:
         ClusterStore(replace(settings, data=str(folder)), create=True) as store,
         following(store.mirror, [Topic.CONTROL], fail),
         (monitor := Monitor(store)).running(fail),
+        repeating("upkeep of copies", lambda: discard_expired_copies(store), UPKEEP_SECONDS, fail),
     ):
         vitals.monitor = monitor
         work = stage_work(store, drain, stopping)

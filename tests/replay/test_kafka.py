@@ -1,0 +1,115 @@
+"""Replays on a real broker. A worker takes seconds to start, so each test tells a long story."""
+
+import json
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+from confluent_kafka import TopicPartition
+
+from tests.replay.conftest import plain
+from tests.support.calls import call, traffic
+from tests.support.embedded import AT, decode, default_models
+from tests.support.product import WespokeOnKafka, eventually
+from wespoke.access.grant import Grant
+from wespoke.access.keys import authenticate, create_key
+from wespoke.access.view import View
+from wespoke.control import people
+from wespoke.control.switches import set_switches
+from wespoke.replay import runs
+from wespoke.replay.plan import Offsets, Plan
+from wespoke.replay.standing import copies, copy_key
+from wespoke.replay.target import write_control
+from wespoke.replay.upkeep import discard_expired_copies
+from wespoke.store import open_store
+from wespoke.worker.intake import partition_of
+from wespoke_schemas.status import Copy
+from wespoke_schemas.topics import Topic
+
+ADMIN = Grant(role="admin")
+POLICY = {"MASKING_PATTERNS": json.dumps([{"type": "POLICY", "regex": r"ZX-\d\d-[A-Z]+"}])}
+SECRETIVE = call("secretive", "C: My policy is ZX-77-KESTREL.", "A: Thank you.", who="crm-90")
+ERASED = call("erased", "C: I live in Ulverston.", who="crm-91")
+CLEARED = call("cleared", "C: I live in Wetherby.", who="crm-92")
+ERASED_LATE = call("erased-late", "C: I live in Yeovil.", who="crm-93")
+SPLIT_CARD = call("split", "A: What is the long card number?", "C: 4111 1111", "C: 1111 1111", who="crm-94")
+
+
+def clear(store, who):
+    view = View(store, ADMIN)
+    store.catch_up(Topic.HANDLES, Topic.PROFILES, Topic.LEDGER)
+    people.delete_profile(view, view.profile(view.find(who), AT))
+
+
+def test_a_switch_under_traffic_to_more_partitions_loses_and_revives_nothing(on_kafka, embedded):
+    old, name = on_kafka, f"{on_kafka.settings.broker.namespace}-next"
+    early, meanwhile, later = (traffic(seed, conversations=12, callers=5) for seed in (1, 2, 3))
+    worker = old.start("worker", CADENCE_MAX_AGE_SECONDS=0)
+    with open_store(old.settings, create=True) as store:
+        store.ingest(decode([*early, *SECRETIVE, *ERASED, *CLEARED, *ERASED_LATE, *SPLIT_CARD[:2]]))
+        old.caught_up()
+        people.erase(store, ADMIN, "crm-91")
+        clear(store, "crm-92")
+        old.caught_up()
+
+        made = old.run("replay", name, "--partitions", 3, "--from", "input", **POLICY)
+        assert "15 read again from the input" in made.stderr
+        assert "is a replay" in old.run("worker", BROKER_NAMESPACE=name, status=1).stderr
+
+        token = create_key(store, ADMIN, "desk", Grant(role="reader"))[1]
+        set_switches(store, ADMIN, "bot", {"memory": False})
+        people.erase(store, ADMIN, "crm-93")
+        switch = old.start("replay", name, "--switch", **POLICY)
+        unsent = iter(meanwhile)
+        eventually(
+            lambda: store.ingest(decode(filter(None, [next(unsent, None)]))) or switch.poll() is not None
+        )
+        assert (switch.returncode, worker.wait()) == (0, 1), switch.log.read_text()
+        assert "has been replaced" in worker.log.read_text()
+        # Producers still write to the old topic, and some send old calls again.
+        store.ingest(decode([*unsent, *SPLIT_CARD[2:], *ERASED, *CLEARED, *ERASED_LATE]))
+
+    with closing(WespokeOnKafka(old.folder / "new", old.broker, name, **POLICY)) as new:
+        with open_store(new.settings) as store:
+            store.ingest(decode([*later, *ERASED, *CLEARED]))
+            assert authenticate(store, token).role == "reader"
+            assert not store.agents.of("default", "bot").memory
+            new.drain()
+            runs.discard(store, old.settings.broker.namespace)
+        eventually(lambda: list(old.cluster.describe(map(old.topic, Topic))) == [old.topic("entries")])
+
+        hidden = json.loads(json.dumps(SECRETIVE).replace("ZX-77-KESTREL", "<POLICY>"))
+        undisturbed = embedded().ingest([*early, *meanwhile, *later, *hidden, *SPLIT_CARD])
+        assert new.export("--messages") == plain(undisturbed.export())
+        assert len(new.cluster.partitions([new.topic("profiles")])) == 3
+        stored = str([new.records(topic) for topic in ("conversations", "ledger")] + [new.latest("memories")])
+        assert [word for word in ("KESTREL", "Ulverston", "Wetherby") if word in stored] == []
+        assert "Yeovil" not in str([new.latest(topic) for topic in ("conversations", "ledger", "memories")])
+
+
+def test_offsets_choose_conversations_and_expired_input_gives_way_to_messages(on_kafka):
+    name = f"{on_kafka.settings.broker.namespace}-next"
+    calls = [call(f"c{n}", "A: Hello.", "C: I live in Leeds.", who=f"crm-{n}") for n in range(12)]
+    same = [entries for entries in calls if partition_of(entries[0]["conversation_id"], 2) == 0][:3]
+    topic = on_kafka.topic("entries")
+    with open_store(on_kafka.settings, create=True) as store:
+        store.models = default_models()
+        store.ingest(decode([entry for entries in same for entry in entries]))
+        on_kafka.drain()
+
+        def replayed(plan):
+            return dict(runs.replay(store, name, plan, lambda done, total: None))
+
+        assert replayed(Plan(offsets=(Offsets(topic, 0, 3, 3),))) == {"input": 1, "outside": 2}
+        with store.cluster.admin() as admin:
+            for answer in admin.delete_records([TopicPartition(topic, 0, 1)]).values():
+                answer.result()
+        assert replayed(Plan("input")) == {"input": 2, "unavailable": 1}
+        assert replayed(Plan()) == {"input": 2, "messages": 1}
+        assert on_kafka.run("diff", name).stderr == "0 of 3 profiles would change.\n"
+
+        discard_expired_copies(store)
+        assert [copy.name for copy in copies(store.tables)] == [name]
+        write_control(store, {copy_key(name): Copy(name, datetime.now(UTC) - timedelta(days=8))})
+        discard_expired_copies(store)
+        assert copies(store.tables) == []
+        eventually(lambda: not store.cluster.describe(f"{name}.{topic}" for topic in Topic))
