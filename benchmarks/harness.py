@@ -60,6 +60,12 @@ def load(file: Path | None, turns: int) -> Entries:
         return [json.loads(line) for line in islice(lines, turns)]
 
 
+def many_callers(count: int) -> Entries:
+    """One short call each. The lines repeat, so that a large store is made in minutes."""
+    lines = ["My name is Ann Lee and my order is late.", "I prefer email for updates.", "My bill is wrong."]
+    return [call(f"call-{n}", f"C: {lines[n % len(lines)]}", who=f"crm-{n}")[0] for n in range(count)]
+
+
 def save(entries: Entries, file: Path) -> Path:
     file.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
     return file

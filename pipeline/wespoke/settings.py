@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct, field
@@ -40,6 +40,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Bootstrap servers, as HOST:PORT. Unset, wespoke runs embedded."""
     secret: str | None = None
     """The hash key. Unset, one is generated and kept in the store."""
+    threads: Annotated[int, msgspec.Meta(ge=1)] = 2
+    """How many threads run the models."""
     broker: BrokerSettings = field(default_factory=BrokerSettings)
     input: FormatSettings = field(default_factory=FormatSettings)
     cadence: CadenceSettings = field(default_factory=CadenceSettings)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from wespoke.conversation.batcher import Batcher
@@ -24,7 +24,6 @@ BACKLOG_RECORDS = 1000
 BACKLOG_PATIENCE = 20
 """How many times longer a gap is waited for under a backlog, which may well hold the missing entry."""
 DRAIN_QUIET_SECONDS = 2.0
-MODEL_THREADS = 2
 
 
 @dataclass
@@ -42,8 +41,6 @@ class Shared:
     stopping: threading.Event
     backlog_at: float = 0.0
     entry_at: float = 0.0
-    # The models release the interpreter's lock, but more threads than this only queue for it.
-    model_slots: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MODEL_THREADS))
 
 
 class ConversationWork(StageWork):
@@ -111,8 +108,7 @@ class ConversationWork(StageWork):
         for batch in batches:
             if times := [self._arrived.pop(a.position) for a in batch if a.position in self._arrived]:
                 step.arrived[batch[0].entry.conversation_id] = min(times)
-        with self._shared.model_slots:
-            refused = stage.take_in([[arrival.entry for arrival in batch] for batch in batches], step)
+        refused = stage.take_in([[arrival.entry for arrival in batch] for batch in batches], step)
         for entry, cause in refused:
             self.refuse(next(a.position for batch in batches for a in batch if a.entry is entry), cause)
 
