@@ -71,7 +71,7 @@ def test_vendors_topics_without_keys_give_the_same_profile(exports, on_kafka):
         topic = f"{on_kafka.topic(Topic.ENTRIES)}-{format}"
         topics[topic] = format
         admin = AdminClient({"bootstrap.servers": on_kafka.broker.address})
-        admin.create_topics([NewTopic(topic, 2)])[topic].result()
+        admin.create_topics([NewTopic(topic, 1 + len(topics))])[topic].result()
         for payload in payloads() * 2:
             producer.produce(topic, body(payload), partition=1)
     assert producer.flush(30) == 0

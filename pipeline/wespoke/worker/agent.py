@@ -45,7 +45,7 @@ class StageAgent:
     ) -> None:
         self.stage, self._new_work, self._cluster, self._folder = stage, new_work, cluster, folder
         self._on_failure = on_failure
-        self.runners: dict[int, PartitionRunner] = {}
+        self.runners: dict[str, PartitionRunner] = {}
         self.joined = False
         self._app = _App(
             cluster.name(stage),
@@ -71,36 +71,44 @@ class StageAgent:
         self._app.on_partitions_assigned.connect(self._assigned, weak=False)  # type: ignore[arg-type]
         self._app.agent(self._app.topic(*topics, acks=False), name=stage)(self._route)
 
+    def _name(self, partition: Partition) -> str:
+        """Of the partition's runner, its state file and its transactional id.
+
+        Vendors' topics may differ in their number of partitions, and are then not assigned together.
+        """
+        topic = f"-{partition.topic}" if self.stage == "intake" else ""
+        return f"{self.stage}{topic}-{partition.partition}"
+
     async def _route(self, fetches: StreamT[Fetch]) -> None:
         async for fetch in fetches:
-            if runner := self.runners.get(fetch.partition.partition):
+            if runner := self.runners.get(self._name(fetch.partition)):
                 runner.offer(fetch)
 
     def has_room(self, partition: Partition) -> bool:
-        runner = self.runners.get(partition.partition)
+        runner = self.runners.get(self._name(partition))
         return runner is not None and runner.has_room
 
     def take_rewind(self, partition: Partition) -> int | None:
-        runner = self.runners.get(partition.partition)
+        runner = self.runners.get(self._name(partition))
         return runner.rewinds.pop(partition, None) if runner else None
 
     async def _assigned(self, app: faust.App, assigned: set[TP], **signal: Any) -> None:
         """A runner that keeps its partition carries on. If another worker had it meanwhile, it is fenced."""
-        inputs: dict[int, list[Partition]] = defaultdict(list)
-        for tp in sorted(assigned):
-            inputs[tp.partition].append(Partition(tp.topic, tp.partition))
-        for number, runner in list(self.runners.items()):
-            if inputs.get(number) != runner.inputs:
-                self.runners.pop(number).leave()
+        inputs: dict[str, list[Partition]] = defaultdict(list)
+        for partition in sorted(Partition(*tp) for tp in assigned):
+            inputs[self._name(partition)].append(partition)
+        for name, runner in list(self.runners.items()):
+            if inputs.get(name) != runner.inputs:
+                self.runners.pop(name).leave()
         # An erasure reaches only the partition's owner, so nobody else may keep its state.
         for file in self._folder.glob(f"{self.stage}-*.sqlite*"):
-            if int(file.name.partition(".")[0].rpartition("-")[2]) not in inputs:
+            if file.name.rpartition(".sqlite")[0] not in inputs:
                 file.unlink(missing_ok=True)
-        for number in inputs.keys() - self.runners.keys():
+        for name in inputs.keys() - self.runners.keys():
             runner = PartitionRunner(
-                self.stage, inputs[number], self._new_work, self._cluster, self._folder, self._on_failure
+                self.stage, name, inputs[name], self._new_work, self._cluster, self._folder, self._on_failure
             )
-            self.runners[number] = runner
+            self.runners[name] = runner
             runner.start()
         self.joined, self._transport.polled_at = True, time.monotonic()
 

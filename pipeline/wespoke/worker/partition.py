@@ -38,6 +38,7 @@ class PartitionRunner(threading.Thread):
     def __init__(
         self,
         stage: str,
+        name: str,
         inputs: list[Partition],
         new_work: Callable[[], Work],
         cluster: Cluster,
@@ -45,7 +46,7 @@ class PartitionRunner(threading.Thread):
         on_failure: Callable[[BaseException], None],
     ) -> None:
         self.number = inputs[0].partition
-        super().__init__(name=f"{stage}-{self.number}", daemon=True)
+        super().__init__(name=name, daemon=True)
         self.inputs, self.file = inputs, folder / f"{self.name}.sqlite"
         self._stage = stage
         self._group, self._new_work, self._cluster = cluster.name(stage), new_work, cluster
