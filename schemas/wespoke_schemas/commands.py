@@ -22,7 +22,14 @@ class Command(Struct, frozen=True, tag=True, omit_defaults=True):
     space: str
 
 
-class Seen(Command, frozen=True):
+class Traced(Command, frozen=True, kw_only=True):
+    """A command on the way from an entry to its profile."""
+
+    arrived: float | None = None
+    """When the oldest entry of its batch arrived, in Unix seconds. Only the metrics use it."""
+
+
+class Seen(Traced, frozen=True):
     """A leg of a conversation has shown these handles, besides any it showed before."""
 
     conversation_id: str
@@ -56,7 +63,7 @@ class Left(Command, frozen=True):
 IdentityCommand = Seen | Ruling | Erase | Left
 
 
-class Assign(Command, frozen=True):
+class Assign(Traced, frozen=True):
     """A leg now belongs to this individual, or to nobody."""
 
     conversation_id: str
@@ -155,10 +162,18 @@ class Forget(Command, frozen=True):
     key: str
 
 
-LlmCommand = Heard | Known | Forget
+class Retell(Command, frozen=True):
+    """A value has been taken out of an episode: drop the context, which may hold it, and go on from here."""
+
+    conversation_id: str
+    key: str
+    story: Story | None
 
 
-class Observation(Command, frozen=True):
+LlmCommand = Heard | Known | Retell | Forget
+
+
+class Observation(Traced, frozen=True):
     """An episode as it now stands, and claims of it that the individual's ledger lacks, by number."""
 
     individual_id: str
@@ -166,6 +181,10 @@ class Observation(Command, frozen=True):
     episode: Episode
     claims: dict[int, Claim | None]
     """None deletes the claim."""
+
+    @property
+    def conversation_id(self) -> str:
+        return self.episode.conversation_id
 
 
 class Withdraw(Command, frozen=True):

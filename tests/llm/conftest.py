@@ -20,8 +20,10 @@ def endpoint():
 def with_llm(embedded, endpoint):
     endpoint.respond = finds_hives
 
-    def make(**settings):
-        store = embedded(llm={"model": "m", "base_url": endpoint.url, "backoff_seconds": 0.001} | settings)
+    def make(agent=None, **settings):
+        store = embedded(
+            llm={"model": "m", "base_url": endpoint.url, "backoff_seconds": 0.001} | settings, agent=agent
+        )
         models, loaded = Models(store.settings), default_models()
         models.masker, models.embedder, models.extractor = loaded.masker, loaded.embedder, loaded.extractor
         store.store.models = models

@@ -11,6 +11,7 @@ from tests.llm.model import SUMMARY, beekeeper, finds_hives, hives, reply, settl
 from tests.support.calls import call
 from tests.support.embedded import decode
 from tests.support.product import eventually
+from wespoke.control.edits import Editor
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.commands import Erase, Extracted
 from wespoke_schemas.topics import Topic
@@ -152,6 +153,26 @@ def test_an_erasure_takes_waiting_turns_and_a_call_under_way(with_llm, endpoint)
     release.set()
     store.ingest([])
     assert (stored_text(store), store.export(), len(endpoint.requests)) == (b"", [], 1)
+
+
+def test_a_field_that_is_never_stored_reaches_neither_the_store_nor_the_model(with_llm, endpoint):
+    store = with_llm(agent={"never_store": ["allergy"]})
+    store.ingest(call("c1", "C: I am allergic to sesame.", "C: I call hive 1 Queenie1."))
+    assert hives(store.export()[0]["profile"]) == ["Queenie1"]
+    assert "sesame" not in str([endpoint.requests, store.messages(), store.export(), stored_text(store)])
+
+
+def test_a_deleted_item_leaves_the_context_of_later_calls(with_llm, endpoint):
+    entries = beekeeper()
+    endpoint.script = [
+        completion(reply(("Queenie1", "fact", "hive", "Queenie1"), summary="Queenie1 is theirs."))
+    ]
+    store = with_llm().ingest(entries[:3])
+    (fact,) = store.profile("crm-1").facts
+    Editor(store.view(), store.profile("crm-1")).delete(fact.id)
+    store.ingest(entries)
+    assert "Queenie1" not in shown(endpoint.requests[1])
+    assert hives(store.export()[0]["profile"]) == ["Queenie2"]
 
 
 def test_private_turns_are_no_context_for_shared_ones(with_llm, endpoint):

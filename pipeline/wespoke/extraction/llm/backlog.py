@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from wespoke.extraction.llm.portions import weight
 from wespoke.extraction.llm.prompt import Excerpt, worth_showing
@@ -55,7 +56,7 @@ class Backlog(Struct, omit_defaults=True):
 
     def add(self, heard: Heard, step: Step) -> None:
         if heard.turns and heard.first >= self.taken:
-            step.put(self._row(heard), Waiting(heard, step.now))
+            step.put(self._row(heard), Waiting(replace(heard, told=None), step.now))
             self.taken = heard.first + len(heard.turns)
         self.ended = heard.ended
 

@@ -5,7 +5,6 @@ A step never waits for the model. It starts the calls that are due, and records 
 
 import logging
 import threading
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
 from datetime import datetime, timedelta
@@ -18,11 +17,12 @@ from wespoke.extraction.llm.backlog import Backlog, Waiting, queue_position
 from wespoke.extraction.llm.checks import checked_claims, checked_story
 from wespoke.extraction.llm.prompt import Excerpt, prompt
 from wespoke.extraction.llm.reply import Reply
+from wespoke.monitoring.metrics import Metric
 from wespoke.settings import Settings
 from wespoke.stage import Step
 from wespoke_connectors.llm.base import Completion, Unavailable, Unusable, backoff
 from wespoke_schemas.claim import Claim
-from wespoke_schemas.commands import Extracted, Heard, Known, LlmCommand
+from wespoke_schemas.commands import Extracted, Forget, Heard, LlmCommand, Retell
 from wespoke_schemas.episode import Story
 from wespoke_schemas.topics import Topic
 
@@ -67,7 +67,6 @@ class LlmStage:
         """Closes every batch now, for a run that is about to end."""
         self.stirred = threading.Event()
         """Set when another step would get further."""
-        self.counts = Counter[str]()
 
     def apply(self, commands: Sequence[LlmCommand], step: Step) -> None:
         self.stirred.clear()
@@ -103,21 +102,24 @@ class LlmStage:
 
     def _take(self, command: LlmCommand, step: Step) -> None:
         backlog = Backlog.load(command.key, step)
+        if isinstance(command, Retell | Forget) and (call := self._calls.pop(command.key, None)):
+            call.future.cancel()
         if isinstance(command, Heard):
             backlog = backlog or Backlog(
                 command.key, command.space, command.conversation_id, story=command.told
             )
             backlog.add(command, step)
             self._schedule(backlog, step)
-        elif isinstance(command, Known):
-            if backlog and backlog.known != command.items:
-                backlog.known = command.items
-                self._schedule(backlog, step)
-        else:
-            if call := self._calls.pop(command.key, None):
-                call.future.cancel()
-            if backlog:
-                backlog.delete(step)
+        elif backlog is None:
+            return
+        elif isinstance(command, Forget):
+            backlog.delete(step)
+        elif isinstance(command, Retell):
+            backlog.story, backlog.earlier, backlog.own, backlog.known = command.story, (), (), None
+            self._schedule(backlog, step)
+        elif backlog.known != command.items:
+            backlog.known = command.items
+            self._schedule(backlog, step)
 
     def _schedule(self, backlog: Backlog, step: Step) -> None:
         batch, full = backlog.next_batch(self._settings.max_entries, step)
@@ -139,7 +141,7 @@ class LlmStage:
                 del self._calls[backlog.key]
                 self._conclude(backlog, call, step)
         elif not any(turn.notable for waiting in batch for turn in waiting.heard.turns):
-            self.counts["batches_skipped"] += 1
+            step.tally.count(Metric.LLM_BATCHES_TOTAL, "skipped")
             self._record(backlog, batch, [], None, step)
         elif self._client is None:
             self._fall_back(backlog, batch, "No LLM is configured any more.", step)
@@ -153,19 +155,19 @@ class LlmStage:
         try:
             reply, usage = call.future.result()
         except Unusable as failure:
+            step.tally.count(Metric.LLM_ERRORS_TOTAL, "unusable")
             self._failure, self._failures_in_a_row = None, 0
             self._fall_back(backlog, call.batch, str(failure), step)
         except Unavailable as failure:
+            step.tally.count(Metric.LLM_ERRORS_TOTAL, "unavailable")
             self._postpone(backlog, call.batch, failure, step)
         else:
             self._failure, self._failures_in_a_row = None, 0
             claims = checked_claims(reply, call.excerpt)
-            self.counts.update(
-                batches_extracted=1,
-                prompt_tokens=usage.prompt_tokens,
-                completion_tokens=usage.completion_tokens,
-                claims_dropped=len(reply.claims) - len(claims),
-            )
+            step.tally.count(Metric.LLM_BATCHES_TOTAL, "extracted")
+            step.tally.count(Metric.LLM_TOKENS_TOTAL, "prompt", usage.prompt_tokens)
+            step.tally.count(Metric.LLM_TOKENS_TOTAL, "completion", usage.completion_tokens)
+            step.tally.count(Metric.LLM_DROPPED_CLAIMS_TOTAL, amount=len(reply.claims) - len(claims))
             self._record(backlog, call.batch, claims, checked_story(reply), step)
 
     def _postpone(self, backlog: Backlog, batch: list[Waiting], failure: Unavailable, step: Step) -> None:
@@ -175,14 +177,13 @@ class LlmStage:
         if not self._failures_in_a_row:
             log.warning("%s Its batches are kept, and will be tried again.", failure)
         self._failure, self._failures_in_a_row = failure, self._failures_in_a_row + 1
-        self.counts["batches_postponed"] += 1
         seconds = backoff(self._settings.backoff_seconds, self._settings.attempts, failure.retry_after)
         backlog.not_before = step.now + timedelta(seconds=seconds)
         self._schedule(backlog, step)
 
     def _fall_back(self, backlog: Backlog, batch: list[Waiting], why: str, step: Step) -> None:
         log.warning("%s The local extractor's result stands for a batch of episode %s.", why, backlog.key)
-        self.counts["batches_left_to_local"] += 1
+        step.tally.count(Metric.LLM_BATCHES_TOTAL, "left_to_local")
         claims = [claim for waiting in batch for claim in waiting.heard.local_claims]
         self._record(backlog, batch, claims, batch[-1].heard.local_story, step)
 
