@@ -102,6 +102,21 @@ def test_a_thread_that_resumes_days_later_tells_its_latest_matter():
     assert (told.summary, told.outcome) == ("The customer is asking when the company opens.", "unresolved")
 
 
+def test_each_matter_is_told_with_its_own_response():
+    told = story(
+        "C request: {I need a table for two}",
+        "A did: {I have reserved a table}",
+        "C request: {I want to check my balance}",
+        "A answer: {Your balance is 40 credits}",
+        "C issue: {my card was stolen today}",
+        "A did: {I have frozen the card}",
+    )
+    assert told.summary.startswith(
+        "The customer needed a table for two. The agent has reserved a table. The customer then"
+    )
+    assert told.summary.endswith("reported that their card was stolen today. The agent has frozen the card.")
+
+
 def test_an_accepted_offer_is_the_response_until_it_is_carried_out():
     lines = ["C request: {I need a taxi}", "A offer: Shall I book a Lyft for you?", "C yes: yes"]
     assert story(*lines[:2]).summary == "The customer needs a taxi. The agent made an offer to book a Lyft."

@@ -5,7 +5,7 @@ import re
 from wespoke.extraction.episode import english as en
 from wespoke.extraction.episode.english import Clause
 
-MAX_WORDS = 22
+MAX_WORDS = 26
 MAX_WORD_LENGTH = 40
 
 _URL = r"(?:<LINK>|<URL>|https?://\S+|www\.\S+)"
@@ -14,8 +14,9 @@ _LINK_AS_MEANS = re.compile(
     rf"[\s:,]*{_URL}.*",
     re.I,
 )
+_LINK_AS_OBJECT = re.compile(rf"\b(to|by|with|from|on|see|visit|use|try|check|follow)[\s:]+{_URL}.*", re.I)
 _LINK = re.compile(rf"{_URL}.*")
-_ASIDE = re.compile(r"\[[^\]]*\]|\([^)]*\)|[\^~*][A-Z]\w*\s*$|\b\d/\d\W*$")
+_ASIDE = re.compile(r"\[[^\]]*\]|\([^)]*\)|[\^~*][A-Z]\w*\s*$|\b\d/\d\W*$|^\W*\d/\d\b")
 _WORD = re.compile(r"<[A-Z_]+>|[@$£€]?\w(?:[\w/+-]|'(?=\w)|[.:,](?=\d)|\.(?=[a-z]{2,3}\b))*%?|[,&:>]")
 _HANDLE = re.compile(r"@\w+|Ask[A-Z]\w+|\w{2,}(?:Helps?|Support|Cares?|Assist)|[a-z]{2,}(?:support|cares)")
 
@@ -29,6 +30,8 @@ _OPENERS = en.words(
 _OPENING_PHRASES = re.compile(
     r"(?:good (?:morning|afternoon|evening|day)|morning \w+ ,|thank you(?: so much| very much)?"
     r"(?! (?:for|so|very)\b)"
+    r"|what (?:i|we) (?:will|can) do is|one (?:more )?thing(?= (?:please|i|,))"
+    r"|that is it(?= you )|there it is"
     r"|of course|all right|got it|rest assured(?: that)?|as (?:stated|mentioned)|we are afraid(?: that)?"
     r"|no (?:problem|worries)|you know|i mean|the thing is|by the way|in that case|looks like|it looks like"
     r"|i am (?:so |very |really )?(?:sorry|afraid)(?! (?:to|for|about|that|you|this|we)\b)"
@@ -36,7 +39,7 @@ _OPENING_PHRASES = re.compile(
     r"|(?:no|nope|right|there|team|morning) (?:,|(?=i |we |my |so |it )))(?: |$)"
 )
 _COURTEOUS = en.words("to for about that you this we if")
-_CLOSERS = en.words("please thanks mate guys though here below asap ok okay , :")
+_CLOSERS = en.words("please thanks mate guys sir madam though below asap ok okay , :")
 _DANGLING = en.CONJUNCTIONS | en.words("a an the my our your their of i we at with from via to")
 _JOINTS = en.words(", and but so because as which although while since")
 
@@ -49,7 +52,7 @@ _SHORT_FORMS = en.words(
     "whens=when_is hows=how_is whos=who_is heres=here_is hes=he_is shes=she_is yall=you u=you ur=your "
     "pls=please plz=please wanna=want_to gonna=going_to gotta=have_to cuz=because coz=because cos=because "
     "bc=because amp=and &=and wk=week hrs=hours hr=hour mins=minutes acct=account "
-    "thx=thanks til=until gt=> w=with wks=weeks "
+    "thx=thanks til=until gt=> wouldve=would_have shouldve=should_have w=with wks=weeks "
 )
 _SPELLED_OUT = {short: long.split("_") for short, long in (form.split("=") for form in _SHORT_FORMS)}
 _NEED_APOSTROPHE = {
@@ -66,6 +69,7 @@ _WITHOUT_APOSTROPHE = {short.replace("'", ""): long for short, long in _NEED_APO
 _ACRONYMS = en.words("US IT")
 _HANDLE_WITHOUT_ITS_SIGN = re.compile(r"[A-Z]\w+")
 _RUN_TOGETHER = re.compile(r"(?:[A-Z][a-z]{2,}){2,}")
+_AFTER_IS = en.words("not still been got gone just due broken working coming going showing down in on")
 _INITIALS = re.compile(r"(?!TV|PC|ID|UK|US|EU|DM|OS|AM|PM|[GMT]B|HD)[A-Z]{2}")
 _AFTER_A_HANDLE = en.DETERMINERS | en.QUESTION_WORDS | en.words("need get if so")
 _COMMON_NOUN = re.compile(
@@ -78,12 +82,17 @@ _COMMON_NOUN = re.compile(
 def spell_out(text: str) -> Clause:
     """Plain words, without handles, links, fillers, greetings or stammers. Empty if too little is left."""
     if "<" in text or "/" in text or "www" in text:
-        text = _LINK.sub("", _LINK_AS_MEANS.sub("through a link", text))
+        text = _LINK_AS_MEANS.sub("through a link", text)
+        text = _LINK.sub("", _LINK_AS_OBJECT.sub(r"\1 a link", text))
     text = _ASIDE.sub("", text.lower() if text.isupper() and "<" not in text else text).replace("’", "'")
     clause = _without_opening(_plain_words(_WORD.findall(text)[: 3 * MAX_WORDS]))
+    if clause[-3:] == ["i", "am", "afraid"]:
+        del clause[-3:]
     if len(clause) > MAX_WORDS:
         joints = [at for at in range(6, MAX_WORDS + 1) if clause[at] in _JOINTS]
-        clause = clause[: joints[-1] if joints else MAX_WORDS]
+        if not joints:
+            return [*clause[:MAX_WORDS], "…"]
+        clause = clause[: joints[-1]]
     while clause and (clause[-1] in _CLOSERS or clause[-1] in _DANGLING or _ends_in_a_name(clause)):
         clause.pop()
     return clause if len(clause) > 1 else []
@@ -120,6 +129,8 @@ def _plain_words(said: list[str]) -> Clause:
             words = _NEED_APOSTROPHE[lower]
         elif (bare := lower.replace("'", "")) in _SPELLED_OUT:
             words = _SPELLED_OUT[bare]
+        elif lower.endswith("'s") and _follows_is(en.word_at(said, at + 1)):
+            words = [word[:-2], "is"]
         elif _HANDLE.fullmatch(word):
             words = ["the", "company"] if clause and clause[-1] in en.PREPOSITIONS else []
         else:
@@ -128,10 +139,15 @@ def _plain_words(said: list[str]) -> Clause:
             clause.pop()
         if words and words[0] in en.SUBJECTS and clause[-2:-1] == words[:1] and clause[-1] in ("have", "am"):
             del clause[-2:]
-        if words == ["been"] and clause and clause[-1] == "is":
+        if words in (["been"], ["got"], ["gone"]) and clause and clause[-1] == "is":
             clause[-1] = "has"
         clause += words
     return clause
+
+
+def _follows_is(word: str) -> bool:
+    """Tells "the door's working" from "the door's lock"."""
+    return word in _AFTER_IS or word in en.DETERMINERS
 
 
 def _is_contraction(lower: str, word: str, before: Clause, after: list[str]) -> bool:

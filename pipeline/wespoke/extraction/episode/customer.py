@@ -62,7 +62,10 @@ def customer_sentence(clause: Clause, marked_as_question: bool, acts: frozenset[
 def _statement(clause: Clause, acts: frozenset[str]) -> str:
     troubled = not acts.isdisjoint(("issue", "broken", "upset"))
     complains = "upset" in acts or (troubled and not _GRIEVANCE.isdisjoint(clause))
-    if not is_fragment(clause):
+    if clause[0] in en.PASTS or clause[0] in en.MODALS or clause[0].endswith("ed"):
+        # "Charged twice" does not say who charged whom.
+        frame = "is complaining:" if complains else "is reporting:" if troubled else "says:"
+    elif not is_fragment(clause):
         frame = "is complaining that" if complains else "is reporting that" if troubled else "says that"
     elif clause[0] == "not" or not en.PREDICATES.isdisjoint(clause[1:3]) or "not" in clause[1:3]:
         # Shorthand such as "internet down again" follows neither "that" nor "about".
@@ -74,6 +77,6 @@ def _statement(clause: Clause, acts: frozenset[str]) -> str:
     return sentence(f"The customer {frame}", from_customer(clause))
 
 
-def in_the_past(said: str, *, also: bool = False) -> str:
+def in_the_past(said: str, *, then: bool = False) -> str:
     """A `customer_sentence` about a matter that has been dealt with."""
-    return _FRAME.sub(lambda frame: ("also " if also else "") + _PAST_FRAMES[frame[0]], said, count=1)
+    return _FRAME.sub(lambda frame: ("then " if then else "") + _PAST_FRAMES[frame[0]], said, count=1)

@@ -44,7 +44,10 @@ _SAYS_NOTHING = (
     )
     | en.words(", fix hi hello quick idea ideas happening thing things sort assist assistance look")
 )
-_FRAME_WORDS = en.FUNCTION_WORDS | en.words("agent customer customer's company said asked confirmed been")
+_FRAME_WORDS = en.FUNCTION_WORDS | en.words(
+    "agent customer customer's company said asked confirmed been says wants "
+    "needs asking reporting complaining"
+)
 
 
 class Line(Struct, frozen=True, array_like=True):
@@ -62,8 +65,22 @@ def _clauses(text: str, gists: Sequence[tuple[int, int]]) -> Iterator[tuple[Clau
     for passage in islice(passages(text, gists), _PASSAGES_TRIED):
         clause = spell_out(passage.text)
         is_english = len(clause) < 6 or 5 * sum(word in en.KNOWN for word in clause) > len(clause)
-        if is_english and not _SAYS_NOTHING.issuperset(clause) and not _COURTESY.match(" ".join(clause)):
+        if (
+            is_english
+            and _stands_alone(clause)
+            and not _SAYS_NOTHING.issuperset(clause)
+            and not _COURTESY.match(" ".join(clause))
+        ):
             yield clause, passage
+
+
+def _stands_alone(clause: Clause) -> bool:
+    """Not "if you get an error" with nothing to follow, nor the tail of a message that was split."""
+    if len(clause) > 1 and clause[0].isdigit() and clause[1] in en.CONJUNCTIONS | en.SUBJECTS:
+        return False
+    if not clause or clause[0] not in ("if", "while", "as", "although") or "," in clause:
+        return True
+    return sum(word in en.SUBJECTS or word in ("please", "then", "just") for word in clause) > 1
 
 
 def _best(text: str, gists: Sequence[tuple[int, int]]) -> tuple[Clause, Passage] | None:

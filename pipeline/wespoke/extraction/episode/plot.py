@@ -38,10 +38,12 @@ class Reading(NamedTuple):
 class Plot(Struct, omit_defaults=True):
     """Bounded in size. Never changed in place once `advance` has returned it."""
 
-    wants: tuple[Line, ...] = ()
-    """The customer's first matter, and at most one more."""
+    want: Line | None = None
+    """The customer's latest matter."""
     deeds: tuple[Line, ...] = ()
-    """The agent's two weightiest responses, in the order in which they came."""
+    """The two weightiest responses to it, in the order in which they came."""
+    opening: tuple[str, ...] = ()
+    """If that is not their first matter: the first, and the weightiest response to it."""
     offer: str | None = None
     """What the agent has just proposed."""
     decisions: tuple[str, ...] = ()
@@ -131,17 +133,17 @@ def _hear_customer(plot: Plot, text: str, reading: Reading, before: Standing) ->
             _turn(plot, turning)
     if "broken" in acts and before.advised:
         _turn(plot, "failed")
-    if "fixed" in acts and (before.trouble or not plot.wants):
+    if "fixed" in acts and (before.trouble or not plot.want):
         _turn(plot, "fixed")
     if "inject" in acts:
         return
     opens = plot.english == 1 and not plot.deeds and acts <= {"hello", "upset"} and not reading.claims
-    has_gist = bool(reading.gists) and acts.isdisjoint(("chat", "bye", "fixed", "yes", "no"))
+    has_gist = reading.gists and plot.english <= 3 and acts <= {"hello", "upset", "manager", "leave"}
     if opens or has_gist or not acts.isdisjoint((*_WANTS, "broken")):
         if reading.vector is not None:
             plot.topics = topics.weigh(plot.topics, reading.vector)
         _note_want(plot, text, reading, before)
-        if plot.wants and plot.standing.matter == "none":
+        if plot.want and plot.standing.matter == "none":
             plot.standing = replace(plot.standing, matter="waiting")
 
 
@@ -150,15 +152,27 @@ def _is_misdial(text: str) -> bool:
 
 
 def _note_want(plot: Plot, text: str, reading: Reading, before: Standing) -> None:
-    """The first matter stays, unless a much clearer one follows soon. A second needs the first dealt with."""
-    acts, first = reading.acts, plot.wants[0] if plot.wants else None
-    may_replace = first is None or first.weight < 2 or (plot.english <= 3 and first.weight < CLEAREST_WANT)
-    may_add = len(plot.wants) == 1 and before.matter == "settled" and acts in ({"issue"}, {"request"})
-    if (may_replace or may_add) and (line := want(text, acts, reading.gists)):
-        if first is None or (may_replace and line.weight >= first.weight + 2):
-            plot.wants = (line,)
-        elif may_add and line.weight == CLEAREST_WANT:
-            plot.wants = (first, line)
+    """A matter stays until it has been dealt with, unless a much clearer wording of it follows soon."""
+    acts, held = reading.acts, plot.want
+    may_reword = held is None or held.weight < 2 or (plot.english <= 3 and held.weight < CLEAREST_WANT)
+    dealt_with = before.matter == "settled" or (before.matter == "answered" and not before.trouble)
+    may_move_on = dealt_with and acts <= _WANTS and not acts.isdisjoint(("issue", "request"))
+    if not (may_reword or may_move_on) or not (line := want(text, acts, reading.gists)):
+        return
+    if held is None or (may_reword and line.weight >= held.weight + 2):
+        plot.want = line
+    elif may_move_on and line.weight == CLEAREST_WANT and _is_new_matter(line, held):
+        response = weightiest(plot.deeds)
+        plot.opening = plot.opening or (held.text, *([response.text] if response else []))
+        plot.want, plot.deeds = line, ()
+
+
+def _is_new_matter(line: Line, held: Line) -> bool:
+    return not (line.text.startswith("The customer says") or line.repeats(held))
+
+
+def weightiest(deeds: Sequence[Line]) -> Line | None:
+    return max(reversed(deeds), key=lambda deed: deed.weight, default=None)
 
 
 def _hear_agent(plot: Plot, text: str, reading: Reading) -> None:
@@ -171,17 +185,17 @@ def _hear_agent(plot: Plot, text: str, reading: Reading) -> None:
         if turning in acts:
             _turn(plot, turning)
     leading = max((earlier.weight for earlier in plot.deeds), default=0)
-    if line := deed(text, acts, reading.gists, leading, has_matter=bool(plot.wants)):
+    if line := deed(text, acts, reading.gists, leading, has_matter=plot.want is not None):
         plot.deeds = _with_deed(plot.deeds, line)
         if not acts.isdisjoint(_ACTIONS):
             plot.actions = _listed(plot.actions, line.text)
 
 
 def _with_deed(deeds: tuple[Line, ...], new: Line) -> tuple[Line, ...]:
-    """The two weightiest, and of equals the later. One that repeats another takes its place."""
+    """The two weightiest, and of equals the first and the last. One that repeats another takes its place."""
     kept = [deed for deed in deeds if deed.weight > new.weight + 1 or not new.repeats(deed)] + [new]
     if len(kept) > 2:
-        kept.remove(min(kept, key=lambda deed: deed.weight))
+        kept.remove(min((kept[1], kept[0], kept[2]), key=lambda deed: deed.weight))
     return tuple(kept)
 
 

@@ -26,11 +26,13 @@ _MAY_I_HAVE = re.compile(
     r"(?:may|can|could) (?:i|we) (?:please |just )?(?:have|get|take) (?=(?:an?|the|your|my) )"
 )
 _FINITE = en.AUXILIARIES | en.SUBJECTS - {"it", "you", "there"} | en.PASTS - en.VERBS | en.PRESENTS
+_ORDERS = en.VERBS - en.words("like love hate prefer want need hope wish think")
 _DONE_BY_THE_SPEAKER = en.words("got tried spoke bought ordered paid received called went moved forgot")
 
 
 def sentence(frame: str, clause: Sequence[str]) -> str:
     text = " ".join([frame, *("DM" if word == "dm" else word for word in clause)])
+    text = text.replace(" …", "..")
     return text.replace(" that that ", " that this ").replace(" ,", ",").replace(" :", ":") + "."
 
 
@@ -49,7 +51,7 @@ def order_in(clause: Clause) -> Clause:
     if (rest := after(_POLITE_ORDER, clause)) and rest[0] not in en.FUNCTION_WORDS - en.VERBS:
         return ["to", *rest]
     at = en.skip_adverbs(clause, 0)
-    if en.word_at(clause, at) not in en.VERBS or is_question(clause) or clause[0] == "not":
+    if en.word_at(clause, at) not in _ORDERS or is_question(clause) or clause[0] == "not":
         return []
     # "Upgrade work is under way" opens with a noun.
     for word in clause[at + 1 : at + 4]:
@@ -94,11 +96,14 @@ def question(clause: Clause, marked: bool, *, by_customer: bool) -> str | None:
         asked = ["for", *rest]
     elif is_question(clause):
         asked = indirect(clause)
+    elif clause[0] == "any" and clause[1] in ("word", "news", "update", "updates"):
+        asked = ["for", "news", *clause[2:]]
     elif marked and clause[0] == "any":
         asked = ["whether", "there", "are" if clause[1].endswith("s") else "is", *clause]
-    elif (marked and clause[0] in en.AUXILIARIES) or (marked and any(
-        word in en.AUXILIARIES and is_question([word, then]) for word, then in pairwise(clause)
-    )):
+    elif (marked and clause[0] in en.AUXILIARIES) or (
+        marked
+        and any(word in en.AUXILIARIES and is_question([word, then]) for word, then in pairwise(clause))
+    ):
         asked = None
     else:
         return None

@@ -3,7 +3,7 @@
 from wespoke.extraction.episode import topics
 from wespoke.extraction.episode.customer import in_the_past
 from wespoke.extraction.episode.lines import WEIGHTY_DEED
-from wespoke.extraction.episode.plot import MAX_LISTED, Plot, Told, Turning
+from wespoke.extraction.episode.plot import MAX_LISTED, Plot, Told, Turning, weightiest
 from wespoke_schemas.episode import Story
 
 MAX_SUMMARY_WORDS = 60
@@ -40,19 +40,21 @@ def tell(plot: Plot) -> Story:
 
 
 def _summary(plot: Plot) -> str:
-    """The first matter, the weightiest response and the ending; then what else there is room for."""
-    wants = [line.text for line in plot.wants] or _without_a_matter(plot)
-    if len(wants) > 1 or plot.standing.outcome == "resolved":
-        wants = [in_the_past(text, also=number > 0) for number, text in enumerate(wants)]
-    main = max(reversed(plot.deeds), key=lambda deed: deed.weight, default=None)
+    """Each matter with its weightiest response, and the ending; then what else there is room for."""
+    opening = [in_the_past(plot.opening[0]), *plot.opening[1:]] if plot.opening else []
+    wants = [plot.want.text] if plot.want else _without_a_matter(plot)
+    if opening or plot.standing.outcome == "resolved":
+        wants = [in_the_past(text, then=bool(opening)) for text in wants]
+    main = weightiest(plot.deeds)
     deeds = [deed.text for deed in plot.deeds if deed is main or deed.weight >= WEIGHTY_DEED]
-    spare = [*(text for text in deeds if main and text != main.text), *wants[1:]]
-    sentences = [*wants, *deeds, *_ending(plot)]
+    spare = [*(text for text in deeds if main and text != main.text), *reversed(opening)]
+    sentences = [*opening, *wants, *deeds, *_ending(plot)]
     while spare and sum(text.count(" ") + 1 for text in sentences) > MAX_SUMMARY_WORDS:
         sentences.remove(spare.pop(0))
-    summary = " ".join(sentences)
-    first, said, rest = summary.partition(_SAID)
-    return first + said + rest.replace(_SAID, "The agent also said ") or "The customer made no clear request."
+    for at in range(len(sentences) - 1, 0, -1):
+        if sentences[at].startswith(_SAID) and sentences[at - 1].startswith(_SAID):
+            sentences[at] = sentences[at].replace("said", "also said", 1)
+    return " ".join(sentences) or "The customer made no clear request."
 
 
 def _without_a_matter(plot: Plot) -> list[str]:
@@ -69,6 +71,6 @@ def _ending(plot: Plot) -> list[str]:
         return ["The problem is not solved."] if standing.advised else []
     if standing.matter == "settled" and plot.turnings[-1:] == ("fixed",):
         return [
-            _TURNING_POINTS["fixed"] if plot.wants else "The customer confirmed that a matter was settled."
+            _TURNING_POINTS["fixed"] if plot.want else "The customer confirmed that a matter was settled."
         ]
     return []
