@@ -27,7 +27,7 @@ demo: install
 test: install
 	$(BIN)/pytest
 
-# PyTorch is large, so its backend is tested apart. conda-forge has a build without the CUDA libraries.
+# PyTorch is large, so its backend and training live apart. conda-forge has a build without the CUDA libraries.
 .venv-torch/.installed: pyproject.toml | $(BIN)/uv
 	rm -rf .venv-torch
 	if command -v micromamba >/dev/null; then \
@@ -35,11 +35,11 @@ test: install
 			python=3.11 pytorch-cpu; \
 	else $(PYTHON) -m venv .venv-torch; fi
 	$(BIN)/uv pip install --quiet --python .venv-torch/bin/python --editable '.[sentence-transformers]' \
-		pytest pytest-timeout
+		onnx pytest pytest-timeout
 	@touch $@
 
 test-torch: .venv-torch/.installed
-	.venv-torch/bin/python -m pytest --confcutdir tests/pytorch tests/pytorch/test_sentence_transformers.py
+	.venv-torch/bin/python -m pytest --confcutdir tests/pytorch tests/pytorch/test_*.py
 
 KILLS ?= 50
 chaos: install
@@ -62,6 +62,7 @@ bench: install .venv-peers/.installed
 	$(BIN)/python -m benchmarks.worker $(firstword $(INPUT))
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.search
+	$(BIN)/python -m benchmarks.operations
 	$(BIN)/python -m benchmarks.masking --spacy-model .venv-peers/lib/python3.1?/site-packages/en_core_web_lg/en_core_web_lg-*
 
 lint: install
@@ -86,14 +87,8 @@ eval: install
 	$(BIN)/python evaluation/masking.py $(if $(PUBLIC),--public "$(PUBLIC)")
 	$(BIN)/python evaluation/recall.py $(if $(PUBLIC),--public "$(PUBLIC)")
 
-# Training has an environment of its own, so that the product never installs PyTorch.
-.venv-train/.installed: training/requirements.txt | $(BIN)/uv
-	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-train
-	$(BIN)/uv pip install --quiet --python .venv-train/bin/python -r training/requirements.txt
-	@touch $@
-
 # DATA names your own labelled files or folders, which are added to ours.
 MODEL ?= wespoke-tagger
-train: .venv-train/.installed
-	PYTHONPATH=pipeline:connectors:schemas .venv-train/bin/python -m training.train \
-		training/data $(DATA) --out "$(MODEL)" $(if $(EPOCHS),--epochs $(EPOCHS))
+train: .venv-torch/.installed
+	.venv-torch/bin/python -m training.train \
+		training/data $(DATA) --out "$(MODEL)" $(OPTIONS)

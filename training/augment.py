@@ -95,11 +95,11 @@ class Augmenter:
         self._rng = rng
         values: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._openings: defaultdict[str, list[Turn]] = defaultdict(list)
-        for turn, before, _ in examples:
+        for turn, before, known in examples:
             for span in turn.spans:
                 value = turn.text[span.start : span.end]
                 values[_slot(span.label, value)].add(value)
-            if not before and "foreign" not in turn.acts:
+            if known == "all" and not before and "foreign" not in turn.acts:
                 self._openings[turn.speaker].append(turn)
         for label, listed in read_rules("values.txt").items():
             for value in listed:
@@ -108,7 +108,7 @@ class Augmenter:
         self._neutral = [turn for turn, *_ in examples if turn.speaker == "A" and _is_neutral(turn)]
 
     def __call__(self, example: Example) -> Example:
-        rng, (turn, before, labelled) = self._rng, example
+        rng, (turn, before, known) = self._rng, example
         parts, acts = self._with_other_values(example), turn.acts
         if "foreign" not in acts and "noise" not in acts and rng.random() < 0.2:
             parts, acts = self._with_another_turn(turn, parts, first=not before)
@@ -119,11 +119,15 @@ class Augmenter:
             parts.insert(0, Part(rng.choice(OPENERS) + " "))
         if rng.random() < 0.07 and turn.speaker == "C":
             parts.append(Part(" " + rng.choice(CLOSERS)))
+        if rng.random() < 0.12:
+            parts.insert(0, Part(self._handle() + " "))
+        if rng.random() < 0.05:
+            parts.append(Part(" " + rng.choice([self._handle(), "<LINK>", f"^{self._identifier()[:2]}"])))
         noise = rng.choices([_as_written, self._with_typos, self._with_fillers], [65, 20, 15])[0]
         parts = [part._replace(text=self._restyled(noise(part.text), style)) for part in parts]
         if style is _as_heard:
             before = [Turn(said.speaker, self._restyled(said.text, style)) for said in before]
-        return Example(turn_of(turn.speaker, acts, parts), before, labelled)
+        return Example(turn_of(turn.speaker, acts, parts), before, known)
 
     def _with_other_values(self, example: Example) -> list[Part]:
         parts = parts_of(example.turn)
@@ -146,6 +150,15 @@ class Augmenter:
             other = rng.choice(values)
             value = value[: max(2, len(value) * 2 // 3)] + other[-rng.randint(3, 5) :].lower()
         return value.lower() if text.islower() else value
+
+    def _handle(self) -> str:
+        """An account's name, as messages on social media begin. Some exports drop the @."""
+        rng = self._rng
+        label = rng.choice(("employer", "employer", "tech", "device"))
+        brand = rng.choice(self._values[label, ""]).title().replace(" ", "")[:12]
+        name = rng.choice(["{}", "{}Support", "{}Help", "Ask{}", "{}Cares", "{}_UK", "{}Air"]).format(brand)
+        bare = name == brand and label != "employer"
+        return rng.choice("@@#" if bare else ["@", "", ""]) + (name.lower() if rng.random() < 0.3 else name)
 
     def _identifier(self) -> str:
         rng = self._rng

@@ -85,6 +85,8 @@ def parse_turn(line: str) -> Turn:
 def _check_span(speaker: str, text: str, modifier: str, label: str) -> None:
     if label not in LABELS:
         raise ValueError(f"unknown label {label!r}")
+    if not text.strip():
+        raise ValueError(f"a {label} span is empty")
     if len(text.split()) > MAX_SPAN_WORDS:
         raise ValueError(f"a {label} span has more than {MAX_SPAN_WORDS} words")
     if speaker == "C" and modifier == "?":
@@ -95,9 +97,15 @@ def _check_span(speaker: str, text: str, modifier: str, label: str) -> None:
 
 def read(path: Path) -> tuple[list[list[Turn]], list[str]]:
     """Return a file's conversations, and a message for each line that could not be read."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        return [], [f"{path}: save it as UTF-8"]
+    except OSError as error:
+        return [], [f"{path}: {error.strerror}"]
     conversations: list[list[Turn]] = [[]]
     errors = []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), 1):
+    for number, line in enumerate(lines, 1):
         if line.lstrip().startswith("#"):
             conversations.append([])
         elif line.strip():

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -17,7 +17,8 @@ from wespoke.extraction.local.windows import CONTEXT_TURNS, Pieces, Said, Window
 class Example(NamedTuple):
     turn: Turn
     before: Sequence[Turn]
-    labelled: bool = True
+    known: Literal["all", "spans", "nothing"] = "all"
+    """Which of the turn's labels were marked. Public text has no acts or gists, and often no spans."""
 
 
 class Encoded(NamedTuple):
@@ -42,14 +43,17 @@ def encode(windower: Windower, example: Example) -> Encoded:
     pieces, (window, *_) = windower.cut(said, before)
     starts = [start for start, _ in pieces.offsets[: window.length]]
     targets = np.full((window.length, 5), IGNORED)
-    if not example.labelled:
+    if example.known == "nothing":
         return Encoded(pieces, window, targets, [IGNORED] * len(ACTS))
-    targets[:, [INSIDE, GIST]] = 0
+    targets[:, INSIDE] = 0
     for span in example.turn.spans:
         first, last = np.searchsorted(starts, (span.start, span.end))
         targets[first:last, INSIDE] = 1
         targets[first:last, BEGINS] = np.arange(first, last) == first
         targets[first:last, -2:] = MODIFIERS.index(span.modifier), LABELS.index(span.label)
+    if example.known == "spans":
+        return Encoded(pieces, window, targets, [IGNORED] * len(ACTS))
+    targets[:, GIST] = 0
     for gist in example.turn.gists:
         first, last = np.searchsorted(starts, gist)
         targets[first:last, GIST] = 1

@@ -43,7 +43,8 @@ class _Graph:
 
     def linear(self, x: str, layer: nn.Linear, factor: float = 1.0) -> str:
         weight = layer.weight * factor
-        steps = weight.abs().amax(1) / 127
+        # With all eight bits, sums of products would overflow on x86 processors that lack VNNI.
+        steps = weight.abs().amax(1) / 63
         levels = (weight / steps[:, None]).round().to(torch.int8).T.contiguous()
         weights = self.constant(levels), self.constant(steps), "", self.constant(layer.bias * factor)
         return self.op("DynamicQuantizeMatMul", x, *weights, domain=_CONTRIB)

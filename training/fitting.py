@@ -36,8 +36,8 @@ class _Epochs(IterableDataset[tuple[Inputs, Targets]]):
     """Every epoch varies each example afresh."""
 
     def __init__(self, examples: Sequence[Example], windower: Windower, recipe: Recipe) -> None:
-        self.labelled = [example for example in examples if example.labelled]
-        self.unlabelled = [example for example in examples if not example.labelled]
+        self.labelled = [example for example in examples if example.known != "nothing"]
+        self.unlabelled = [example for example in examples if example.known == "nothing"]
         self.windower, self.recipe = windower, recipe
         self.drawn = min(len(self.unlabelled), len(self.labelled) // 2)
         self.steps = -(-(len(self.labelled) + recipe.composed + self.drawn) // recipe.batch_size)
@@ -47,10 +47,14 @@ class _Epochs(IterableDataset[tuple[Inputs, Targets]]):
         rng = random.Random(f"{self.recipe.seed} {worker.id if worker else 0}")
         augment = Augmenter(self.labelled, rng)
         while True:
-            composed = examples_of(compose(self.recipe.composed, rng))[: self.recipe.composed]
-            examples = (*self.labelled, *composed, *rng.sample(self.unlabelled, self.drawn))
-            encoded = [encode(self.windower, augment(example)) for example in examples]
-            yield from map(collate, batches(encoded, self.recipe.batch_size, rng))
+            composed = examples_of(compose(self.recipe.composed * 2 // 3, rng))[: self.recipe.composed]
+            examples = [*self.labelled, *composed, *rng.sample(self.unlabelled, self.drawn)]
+            rng.shuffle(examples)
+            # A little at a time, so that training never waits long.
+            chunk = 24 * self.recipe.batch_size
+            for start in range(0, len(examples), chunk):
+                encoded = [encode(self.windower, augment(one)) for one in examples[start : start + chunk]]
+                yield from map(collate, batches(encoded, self.recipe.batch_size, rng))
 
 
 def _mixed_precision() -> torch.autocast:
@@ -87,7 +91,7 @@ def fit(
         if teacher:
             with torch.no_grad(), _mixed_precision():
                 taught = teacher(inputs)
-            cost = 0.5 * cost + 0.5 * imitation_loss(*logits, taught, inputs.tagged)
+            cost = 0.4 * cost + 0.6 * imitation_loss(*logits, taught, inputs.tagged)
         cost.backward()
         torch.nn.utils.clip_grad_norm_(body + heads, 5.0)
         optimizer.step()

@@ -11,10 +11,11 @@ from tokenizers import Tokenizer
 from transformers import AutoTokenizer
 
 from training import corpus
-from training.examples import examples_of
+from training.examples import Example, examples_of
 from training.export import export
-from training.fitting import Recipe, fit
+from training.fitting import DEVICE, Recipe, fit
 from training.network import Network
+from training.public import read_public
 from training.scoring import f1_scores
 from wespoke.extraction.local.tagger import GRAPH, TOKENIZER, Tagger
 from wespoke.extraction.local.windows import Said, Windower
@@ -60,19 +61,38 @@ def report(folder: Path, conversations: Conversations) -> None:
     print(f"F1 on {len(examples)} held-out turns:", ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
 
 
+def teach(base: str, tokenizer: Tokenizer, examples: Sequence[Example]) -> Network:
+    """Train a larger encoder, for the tagger to copy."""
+    teacher = Network(base, small=False)
+    teacher.read_as(tokenizer_of(base), tokenizer)
+    labelled = [example for example in examples if example.known != "nothing"]
+    fit(teacher, Windower(tokenizer), labelled, Recipe(epochs=8, rate=7e-5))
+    return teacher
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="+", type=Path, help="labelled files, or folders of them")
     parser.add_argument("--out", type=Path, required=True, help="the model folder to write")
-    parser.add_argument("--base", default=BASE, help="a BERT-like encoder: its name, or a folder")
+    parser.add_argument("--base", default=BASE, help="a BERT encoder: its name, or a folder")
     parser.add_argument("--epochs", type=int, default=Recipe.epochs)
-    parser.add_argument("--hold-out", type=int, default=5, help="percent of conversations to score on")
+    parser.add_argument(
+        "--composed", type=int, default=Recipe.composed, help="turns from phrases.txt an epoch"
+    )
+    parser.add_argument("--hold-out", type=int, default=3, help="percent of conversations to score on")
+    parser.add_argument("--public", type=Path, help="a folder of public data sets (see MODEL_CARD.md)")
+    parser.add_argument("--teacher", help="a larger encoder with BERT's word pieces, to train first and copy")
     arguments = parser.parse_args()
     kept, held_out = split(read_all(arguments.data), arguments.hold_out)
-    recipe = Recipe(epochs=arguments.epochs)
+    examples = examples_of(kept) + (read_public(arguments.public) if arguments.public else [])
+    workers = 4 if DEVICE == "cuda" else 0
+    recipe = Recipe(epochs=arguments.epochs, composed=arguments.composed, workers=workers)
     torch.manual_seed(recipe.seed)
     network, tokenizer = Network(arguments.base), tokenizer_of(arguments.base)
-    fit(network, Windower(tokenizer), examples_of(kept), recipe)
+    teacher = teach(arguments.teacher, tokenizer, examples) if arguments.teacher else None
+    if not teacher:
+        examples = [example for example in examples if example.known != "nothing"]
+    fit(network, Windower(tokenizer), examples, recipe, teacher)
     save(network, tokenizer, arguments.out)
     if held_out:
         report(arguments.out, held_out)

@@ -18,7 +18,15 @@ _NEWEST = 64
 # A shorter value under these keys is another value: "Unlimited" is not "Unlimited Max".
 _EXACT_KEYS = frozenset(("plan", "role", "age", "general", "time_of_day", "day_of_week"))
 _CHANNELS = "call text email post"
-_SIDE_BY_SIDE = {"address": "location", "location": "address"}
+# An extractor may file one thing under any key of a group. "No cat" must not end an allergy to cats.
+_RELATED_KEYS = (
+    frozenset(("name", "preferred_name")),
+    frozenset(("address", "location", "staying", "home")),
+    frozenset(("plan", "service", "device", "phone", "computer", "technology", "vehicle", "home")),
+    frozenset(("health", "allergy", "diet", "accessibility")),
+    frozenset(("role", "employer", "school", "work_pattern")),
+    frozenset(("family", "marital_status", "pet")),
+)
 
 
 def slot_of(claim: Claim | Item) -> Slot:
@@ -70,9 +78,14 @@ def ended_by(ending: Claim, items: Items) -> list[Item]:
     alike = list(_newest(items, ending.kind))
     if ending.kind != "fact":
         return [item for item in alike if about and about <= terms(item.value)]
-    keys = (ending.key, _SIDE_BY_SIDE.get(ending.key))
-    same_key = _closest(about, [item for item in alike if item.key in keys], least=0.6)
-    return same_key or _closest(about, [item for item in alike if item.key != "name"], least=1)
+    same_key = _closest(about, [item for item in alike if item.key == ending.key], least=0.6)
+    return same_key or _closest(about, [item for item in alike if _related(item.key, ending.key)], least=1)
+
+
+def _related(key: str, other: str) -> bool:
+    groups = [group for group in _RELATED_KEYS if key in group]
+    unknown = not groups or not any(other in group for group in _RELATED_KEYS)
+    return key != "name" if unknown else any(other in group for group in groups)
 
 
 def _closest(about: frozenset[str], items: list[Item], least: float) -> list[Item]:
@@ -80,8 +93,10 @@ def _closest(about: frozenset[str], items: list[Item], least: float) -> list[Ite
     scored = []
     for item in items:
         theirs = subject(item.value) or terms(item.value)
-        if (shared := len(about & theirs)) and shared >= least * min(len(about), len(theirs)):
-            scored.append((shared / len(about | theirs), item))
+        shared, fewest = about & theirs, min(len(about), len(theirs))
+        # "Call on Mondays" and "call on Sundays" share only their channel.
+        if shared and (len(shared) == fewest or len(shared - terms(_CHANNELS)) >= least * fewest):
+            scored.append((len(shared) / len(about | theirs), item))
     best = max((score for score, _ in scored), default=0)
     return [item for score, item in scored if score == best]
 

@@ -44,7 +44,7 @@ _CANONICAL = {word: name for name, words in _SAME.items() for word in words.spli
 _LIGHT_WORDS = """across ahead another arrange arrive back book bring check chase come contact copy dig do
     done drop finish follow forward get give go issue know land let look make new organise pop process
     provide put raise receive replacement request return see send ship show somebody someone sort submit
-    take team thing touch turn update upload use want way work"""
+    take team thing touch turn update upload use want way"""
 
 _stemmer = Stemmer("english", 0)
 _stemming = threading.Lock()

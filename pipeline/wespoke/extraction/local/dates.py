@@ -101,12 +101,12 @@ def _calendar_date(text: str, today: date) -> date | None:
 def _named_day(text: str, today: date) -> date | None:
     weeks = re.search(r"(\d) weeks? (?:from|on|today|tomorrow)", text)
     extra = timedelta(weeks=int(weeks[1]) if weeks else 0)
-    if "tomorrow" in text and not ((day := _WEEKDAY.search(text)) and text.endswith("tomorrow")):
+    if "tomorrow" in text and not _WEEKDAY.search(text):
         return today + timedelta(days=2 if "after tomorrow" in text else 1) + extra
     if not (day := _WEEKDAY.search(text)):
         return None
     weekday = _WEEKDAYS.index(day[1][:3])
-    if "next week" in text:
+    if "next" in text:
         return today + timedelta(days=7 - today.weekday() + weekday)
     if weekday == today.weekday() and re.search(r"\b(this|today)\b", text):
         return today

@@ -17,6 +17,8 @@ FIRST_LABEL = FIRST_MODIFIER + len(MODIFIERS)
 """Columns of a piece's scores. Each is a probability; modifiers and labels each sum to one."""
 
 _IN_SPAN = 0.4
+_IN_GAP = 0.2
+_SURELY_BEGINS = 0.95
 _IN_GIST = 0.4
 _ACT = 0.5
 
@@ -39,13 +41,28 @@ def decode(scheme: Scheme, pieces: Pieces, scores: Scores, act_scores: Scores) -
     def characters(first: int, last: int) -> tuple[int, int]:
         return pieces.offsets[bounds[first]][0], pieces.offsets[bounds[last] - 1][1]
 
-    spans = []
-    for first, last in _runs(inside, _IN_SPAN, begins):
+    def span_of(first: int, last: int) -> Span:
         weights = rows[first:last, INSIDE]
         mean = weights @ rows[first:last] / weights.sum()
         label = scheme.labels[mean[FIRST_LABEL:].argmax()]
         modifier = MODIFIERS[mean[FIRST_MODIFIER:FIRST_LABEL].argmax()]
-        spans.append(Span(*characters(first, last), label, modifier, round(float(mean[INSIDE]), 3)))
+        # Doubt between labels often means that none fits, but it is less grave than doubt about the span.
+        confidence = float(mean[INSIDE]) * float(mean[FIRST_LABEL:].max()) ** 0.3
+        return Span(*characters(first, last), label, modifier, round(confidence, 3))
+
+    spans: list[Span] = []
+    previous = (0, 0)
+    for first, last in _runs(inside, _IN_SPAN, begins):
+        span = span_of(first, last)
+        # Two parts of one label with nothing sure between them are one span: "the" and "aisle seat".
+        if spans and (spans[-1].label, spans[-1].modifier) == (span.label, span.modifier):
+            gap = inside[previous[1] : first]
+            if (len(gap) <= 2 and min(gap) > _IN_GAP) if gap else begins[first] < _SURELY_BEGINS:
+                first = previous[0]
+                spans.pop()
+                span = span_of(first, last)
+        spans.append(span)
+        previous = first, last
     gists = tuple(characters(first, last) for first, last in _runs(gist, _IN_GIST))
     return Tags(acts, tuple(spans), gists)
 

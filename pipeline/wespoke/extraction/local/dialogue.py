@@ -25,6 +25,12 @@ _SURNAME = re.compile(r"\b(?:sur|last |family |second )name\b", re.I)
 _POSTCODE = re.compile(
     r"[a-z]{1,2} ?\d[a-z\d]? ?\d ?[a-z] ?[a-z]|[\d -]{4,11}|(?:flat|apt|apartment|unit) \w+", re.I
 )
+_CORRECTS = re.compile(
+    r"\W*(?:(?:oh|no|um|uh|sorry|actually)\W+)*"
+    r"(?:i meant?|no wait|wait no|oops|typo|correction|my (?:bad|mistake)|scra(?:tch|p) that|make that)\b",
+    re.I,
+)
+_DONE_IN_THE_CALL = re.compile(r"book|reserve|schedule|confirm|apply|add|set|switch|change|cancel", re.I)
 _WAVED_OFF = re.compile(r"no need|(?:don'?t|do not) (?:bother|need|want|send)|not necessary|rather not", re.I)
 
 
@@ -91,14 +97,15 @@ class _Settling:
         wants = not self.acts.isdisjoint(("issue", "request", "ask"))
         if wants and self.gists and not self.dialogue.matter and self.acts.isdisjoint(("inject", "foreign")):
             start, end = self.gists[0]
-            words = self.turn.text[start:end].split()
-            if len(words) <= _MATTER_WORDS:
-                self.dialogue.matter = value_of("done", " ".join(words), by_caller=False)
+            if 2 < len(words := self.turn.text[start:end].split()) <= _MATTER_WORDS:
+                self.dialogue.matter = value_of("key", " ".join(words), by_caller=True)
 
     def note_question(self, spans: Sequence[Span], mentions: Sequence[Mention]) -> None:
         dialogue = self.dialogue
         offered = tuple(Settled(dialogue.turns, mention) for mention in mentions if mention.proposed)
         if not offered and self.acts.isdisjoint(("ask", "offer")):
+            if "will" in self.acts:
+                dialogue.question = ""
             return
         keys = [self.turn.text[span.start : span.end] for span in spans if span.label == "key"]
         dialogue.question = self.turn.text[-80:]
@@ -127,7 +134,9 @@ class _Settling:
             (self._close if mention.claim.ends else self._open)(mention)
         elif mention.claim.ends:
             self.claims.append(mention.claim)
-        else:
+        elif not any(
+            claim.ends and terms(claim.value) == terms(mention.claim.value) for claim in self.claims
+        ):
             self._state(mention)
 
     def _state(self, mention: Mention) -> None:
@@ -141,14 +150,17 @@ class _Settling:
             claim = self._following(last[0].claim, label, claim)
         if label in ("address", "city") and not claim.expires_at and _MOVED.search(self.turn.text):
             self._leave_home(claim)
-        if any(c.key == claim.key and c.single and not c.ends for c in self.claims):
+        # Values listed in one turn stand side by side, but nobody has two home addresses.
+        if label != "address" and any(c.key == claim.key and c.single and not c.ends for c in self.claims):
+            if label in ("name", "age"):
+                return
             claim = replace(claim, single=False)
         self.claims.append(claim)
         dialogue.recent = (*dialogue.recent, Settled(dialogue.turns, Mention(label, claim)))[-_REMEMBERED:]
 
     def _following(self, last: Claim, label: str, claim: Claim) -> Claim:
         """A value soon after another of its kind may correct that one, or complete it."""
-        if "fix" in self.acts:
+        if "fix" in self.acts or _CORRECTS.match(self.turn.text):
             if not any(other.ends for other in self.claims):
                 self._end(last)
             return replace(claim, key=last.key) if label in IDENTIFIERS or claim.key == "detail" else claim
@@ -183,12 +195,12 @@ class _Settling:
             same = self._within_reach(_latest(side))
         for earlier in same:
             self._keep_open(earlier, replace(self._said_again(earlier.claim), due_at=claim.due_at))
-        if same:
+        if same or not terms(claim.value) - terms("do have"):
             return
         if mention.label == "need":
-            claim = replace(claim, value=f"provide {claim.value}")
+            claim = replace(claim, value=f"provide {claim.value.removeprefix('provide ')}")
         elif self.dialogue.matter and not about - subject(_SAYS_ONLY_HOW) and claim.value.count(" ") < 8:
-            claim = replace(claim, value=f"{claim.value} (about: {self.dialogue.matter})")
+            claim = replace(claim, value=f'{claim.value} about "{self.dialogue.matter}"')
         self._keep_open(mention, claim)
 
     def _keep_open(self, mention: Mention, claim: Claim) -> None:
@@ -250,7 +262,11 @@ class _Settling:
             done = terms(self.turn.text)
             for settled in promises:
                 claim = settled.mention.claim
-                if not claim.due_at and subject(claim.value) and done.issuperset(terms(claim.value)):
+                about = subject(claim.value.partition(' about "')[0])
+                # An offer that is accepted and then reported done in the next breath was never left open.
+                at_once = len(claim.evidence) > 1 and settled.turn == self.dialogue.turns - 1
+                booked = at_once and _DONE_IN_THE_CALL.match(claim.value) and claim.key == "promise"
+                if not claim.due_at and (booked or (about and done.issuperset(terms(claim.value)))):
                     self._end(claim)
 
     def _within_reach(self, settled: Sequence[Settled]) -> list[Mention]:

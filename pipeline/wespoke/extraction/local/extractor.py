@@ -57,5 +57,6 @@ class LocalExtractor:
         tags = self._tagger.tag(Said(by_caller, turn.text), state.before)
         state.before = (*state.before, Said(by_caller, turn.text[-CONTEXT_CHARACTERS:]))[-CONTEXT_TURNS:]
         claims = [claim for claim in settle(state.dialogue, turn, tags) if shared or claim.kind != "resource"]
-        vector = self._embedder.embed([turn.text])[0] if by_caller and tags.acts & _HAS_A_TOPIC else None
+        has_topic = by_caller and bool(tags.gists or tags.acts & _HAS_A_TOPIC)
+        vector = self._embedder.embed([turn.text])[0] if has_topic else None
         return Reading(tags.acts, tags.gists, claims, vector)

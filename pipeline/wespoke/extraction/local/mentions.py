@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from wespoke.extraction.local.dates import day_meant
 from wespoke.extraction.local.slots import ENTITIES, PREFERENCES, channel_named, slot_for
 from wespoke.extraction.local.tags import Span, Tags
-from wespoke.extraction.local.values import key_of, value_of
+from wespoke.extraction.local.values import IDENTIFIERS, key_of, value_of
+from wespoke.memory.terms import stems
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.turn import Turn
 
 OPEN = frozenset(("promise", "task", "need"))
 _ATTACHMENTS = frozenset(("due", "until", "key", "where"))
-_SURE = 0.55
+_SURE = 0.6
 _MOST_A_TURN = 24
 _INFERRED = 0.35
 _SHORT_LIFE = timedelta(days=14)
@@ -34,6 +35,12 @@ _ABOUT_RULES = re.compile(
     re.I,
 )
 _SOMEONE_ELSE = re.compile(r"\b(?:friend|mate|neighbou?r|colleague|boss|whose|his|her) (?!name)", re.I)
+_PERSON = re.compile(
+    r"\b(?:(?:dr|doctor|nurse|mrs?|ms)\.? \w+|my (?:\w*(?:mother|father|son|daughter|friend)|mum|mom|dad"
+    r"|wife|husband|partner|sister|brother|ex|boss|manager|neighbou?r|landlord|tenant))\b",
+    re.I,
+)
+_HIM_OR_HER = re.compile(r"\bhim\b|\bher\b(?= (?:again|about|on|at|any)|$)", re.I)
 _NOT_AHEAD = re.compile(r"birthday|anniversar|\b(?:born|since|was|were|ago|last|every|each|\w{3,}ed)\b", re.I)
 
 
@@ -64,7 +71,9 @@ def sure_spans(turn: Turn, tags: Tags) -> list[Span]:
     """The spans to act on. One that the speaker takes back in the same breath is marked as ended."""
     if "foreign" in tags.acts:
         return []
-    spans = [span for span in tags.spans if span.confidence >= _SURE][:_MOST_A_TURN]
+    spans = [span for span in tags.spans if span.confidence >= _SURE or _is_harmless(span)][:_MOST_A_TURN]
+    # A handle or a hashtag is nothing that the caller said about themselves.
+    spans = [span for span in spans if not _is_handle(turn.text, span)]
     if "inject" in tags.acts:
         spans = [span for span in spans if not _may_be_an_order(span, turn.text[span.start : span.end])]
     for index, (span, following) in enumerate(pairwise(spans[:])):
@@ -72,6 +81,16 @@ def sure_spans(turn: Turn, tags: Tags) -> list[Span]:
         if taken_back and span.label == following.label:
             spans[index : index + 2] = span._replace(modifier="-"), following._replace(modifier="")
     return spans
+
+
+def _is_handle(text: str, span: Span) -> bool:
+    marks = text[max(0, span.start - 1) : span.start + 1]
+    return ("@" in marks or "#" in marks) and span.label not in (*IDENTIFIERS, "where", "address")
+
+
+def _is_harmless(span: Span) -> bool:
+    """Such a span adds no item, and does nothing unless it matches one."""
+    return span.label in ("key", "until") or (span.modifier == "-" and span.label not in OPEN)
 
 
 def _may_be_an_order(span: Span, text: str) -> bool:
@@ -89,13 +108,22 @@ def mentions_in(turn: Turn, spans: Sequence[Span], question: str, asked: str) ->
     return found
 
 
+def _with_referent(text: str, span: Span) -> str:
+    """The span's words, with "him" or "her" replaced by the person whom the turn has just named."""
+    words = text[span.start : span.end]
+    people = _PERSON.findall(text, max(0, span.start - 80), span.start) if span.label == "dont" else ()
+    return _HIM_OR_HER.sub(lambda _: people[-1], words, count=1) if people else words
+
+
 def _claim(turn: Turn, span: Span, spans: Sequence[Span], question: str, asked: str) -> Claim | None:
     by_caller, label = turn.role == "customer", span.label
-    value = value_of(label, turn.text[span.start : span.end], by_caller)
+    value = value_of(label, _with_referent(turn.text, span), by_caller)
     near = turn.text[max(0, span.start - _AROUND) : span.end + _AROUND]
     kind, key, single = slot_for(label, value, f"{question} {near}" if label == "plan" else near)
     about_caller = kind in ("fact", "preference", "do_not") and label != "resource"
     if not value or (about_caller and not by_caller and span.modifier != "?"):
+        return None
+    if not _fits(label, value):
         return None
     claim = Claim(
         kind=kind,
@@ -111,6 +139,8 @@ def _claim(turn: Turn, span: Span, spans: Sequence[Span], question: str, asked: 
     )
     if label == "resource":
         return _located(claim, turn, span, spans)
+    if label == "choice" and key == "general":
+        return None
     if label == "their":
         return _of_relative(claim, turn, span, spans)
     if label in ("fact", "date"):
@@ -119,6 +149,17 @@ def _claim(turn: Turn, span: Span, spans: Sequence[Span], question: str, asked: 
         due = _partner(turn, span, spans, "due", OPEN)
         return replace(claim, due_at=due and due_in(turn, due))
     return _with_expiry(claim, turn, span, spans) if about_caller else claim
+
+
+def _fits(label: str, value: str) -> bool:
+    """Whether the value could be of that kind at all."""
+    if label in ("done", "task", "promise"):
+        return True
+    if label in PREFERENCES or label in ("name", "city", "dont", "role", "employer"):
+        return any(len(stem) > 1 and not stem.isdigit() for stem in stems(value))
+    if label == "age":
+        return all(int(number) < 120 for number in re.findall(r"\d+", value))
+    return bool(stems(value))
 
 
 def _distance(turn: Turn, one: Span, other: Span) -> int:

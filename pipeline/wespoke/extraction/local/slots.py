@@ -42,8 +42,9 @@ _CHANGES = _words(
     r"now|nowadays|these days|instead|new|any ?more|no longer|(?:up|down)graded?",
     r"switch\w*|swapp?\w*|chang\w+|traded|replaced|mov\w+|migrated|gone",
 )
+_REPLACES = _words(r"(?:up|down)graded|switched|instead|migrated|no longer")
 _PLAN = _words("plan", "tariff", "tier", "package", "membership", "member", r"subscri\w+", "(?:on|to) the")
-_NICKNAME = _words(r"calls? me", "go by", "known as", "just", "prefer", "nickname")
+_NICKNAME = _words("calls? me", "go by", "known as", "(?:it'?s|use) just", "nickname")
 _CHANNEL = r"e-?mail\w*|text\w*|sms|whats ?app|phon\w+|call\w*|ring\w*|post|mail|letters?|telegram|signal"
 CHANNELS = {
     "text": _words(r"text\w*", "sms"),
@@ -94,7 +95,7 @@ def slot_for(label: str, value: str, around: str) -> Slot:
         return Slot("open_item", "customer_task")
     if label in ("promise", "done"):
         return Slot("open_item", _first(_PROMISES, value, "promise"))
-    adds = _ADDS.search(around) is not None
+    adds = _ADDS.search(around) is not None and not _REPLACES.search(around)
     changes = not adds and _CHANGES.search(around) is not None
     if label == "contact":
         return Slot("preference", "contact_method", not adds)

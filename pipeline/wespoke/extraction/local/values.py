@@ -6,14 +6,15 @@ from text_to_num import alpha2digit
 
 IDENTIFIERS = frozenset(("order", "ticket", "claim", "booking", "invoice", "ref"))
 _PROPER = frozenset(("name", "address", "city", "language", "person", "place"))
-_WITH_NUMBERS = frozenset(("address", "age", "device", "tech", "plan", "fact", "date", "their", "product"))
+_WITH_NUMBERS = frozenset(("age", "device", "tech", "plan", "fact", "date", "their", "product"))
 ACTIONS = frozenset(("promise", "task", "need", "dont", "done"))
 """Labels whose value is a verb phrase, and may be longer."""
 _MOST_WORDS, _MOST_ACTION_WORDS, _MOST_CHARACTERS = 12, 18, 160
 
 PLACEHOLDER = re.compile(r"<[A-Z_]+>")
 _FILLER = re.compile(r"\b(?:um+|uh+m?|erm?|hmm+|you know|i mean)\b,? ?|\[\w+\]", re.I)
-_STUTTER = re.compile(r"\b([a-z']{2,}(?: [a-z']+)?)(?: \1\b)+", re.I)
+_RESTART = re.compile(r"\b([a-z]+),? (?:um+|uh+m?|erm?),? \1\b", re.I)
+_STUTTER = re.compile(r"\b([a-z']{2,}(?: [a-z']+)??)(?: \1\b)+", re.I)
 _LOOSE_START = re.compile(r"^(?:(?:my|our|an?|the|and|to|please|pls|just|also|ever) )+(?=\S\S)", re.I)
 _LOOSE_END = re.compile(r"(?: (?:and|or|the|an|of|my|your|please|pls|but|so|is|though|again))+$")
 _EDGE = " \t.,;:!?-–—'\"“”‘’(){}[]*&/"
@@ -24,6 +25,7 @@ _NATO = re.compile(
     r"\b(?=[a-z]{4})(alpha|bravo|charlie|delta|echo|foxtrot|golf|hotel|india|juliet|kilo|lima|mike|november"
     r"|oscar|papa|quebec|romeo|sierra|tango|uniform|victor|whiske?y|xray|yankee|zulu)\b"
 )
+_SUBJECT_THEM = re.compile(r"\b(what|when|if|once|that|where|how|as|which) them\b")
 _CALLER = {"me": "them", "my": "their", "us": "them", "our": "their", "i": "they", "i'm": "they're"}
 _ADDRESSEE = {"you": "them", "your": "their", "u": "them", "ur": "their", "yours": "theirs"}
 
@@ -32,28 +34,29 @@ def value_of(label: str, text: str, by_caller: bool) -> str:
     """The value to store, or "" if the span holds nothing that can be stored."""
     if PLACEHOLDER.search(text) and label not in ACTIONS:
         return ""
-    text = " ".join(_FILLER.sub("", text).split())
+    text = " ".join(_FILLER.sub("", _RESTART.sub(r"\1", text)).split())
     if label in IDENTIFIERS:
         return _identifier(text)
-    if label in _WITH_NUMBERS:
-        text = alpha2digit(text, "en", threshold=0 if label in ("address", "age") else 3)
+    if label == "address":
+        text = _with_house_number(text)
+    elif label in _WITH_NUMBERS:
+        text = alpha2digit(text, "en", threshold=0 if label == "age" else 3)
     text = _STUTTER.sub(r"\1", text) if label != "city" else text
     if label != "where":
         text = _LOOSE_END.sub("", _LOOSE_START.sub("", text.strip(_EDGE)))
     text = text.strip(_EDGE.replace("/", "") if label == "where" else _EDGE)
     if text.count("(") > text.count(")"):
         text += ")"
+    if label in ("family", "vehicle", "pet"):
+        text = re.sub(r"['’]s$", "", text)
     if label == "name":
         text = _unspelled(text)
-    if label == "address":
-        text = re.sub(
-            r"(?<=\d) (?:oh )?(?=\d)", lambda gap: "0" * ("oh" in gap[0]), text, count=2 * text[:1].isdigit()
-        )
     if label in _PROPER and text.islower():
         text = " ".join(word if word in _SMALL_WORDS else word.capitalize() for word in text.split())
     if label in ACTIONS:
         pronouns = _CALLER if by_caller else _ADDRESSEE
         text = " ".join(pronouns.get(word.lower(), word) for word in text.split())
+        text = _SUBJECT_THEM.sub(r"\1 they", text)
     fits = text.count(" ") < (_MOST_ACTION_WORDS if label in ACTIONS else _MOST_WORDS)
     return text if fits and len(text) <= _MOST_CHARACTERS and any(map(str.isalnum, text)) else ""
 
@@ -62,6 +65,14 @@ def key_of(words: str) -> str:
     """A key in snake case, from the words that name a fact."""
     words = re.sub(r"^(?:(?:your|my|our|the|an?) )+|['’]s\b", "", words.lower())
     return "_".join(re.findall(r"[^\W_]+", words)[:4])
+
+
+def _with_house_number(address: str) -> str:
+    """A house number is often spoken in parts: "twenty two oh four pine street"."""
+    written: str = alpha2digit(address, "en", threshold=0)
+    if address[:1].isdigit() or not (number := re.match(r"\d+(?: (?:oh|\d+)\b)+", written)):
+        return written
+    return number[0].replace("oh", "0").replace(" ", "") + written[number.end() :]
 
 
 def _unspelled(name: str) -> str:
