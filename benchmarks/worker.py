@@ -34,7 +34,9 @@ def started(product: Any, cores: list[int | None]) -> None:
         worker = product.start("worker")
         if core is not None:
             os.sched_setaffinity(worker.pid, {core})
-    eventually(lambda: all("Working on" in worker.log.read_text() for worker in product.processes))
+    for worker in product.processes:
+        eventually(lambda: "Working on" in worker.log.read_text() or worker.poll() is not None)  # noqa: B023
+        assert worker.poll() is None, worker.log.read_text()
     card = "C: My card is 4111 1111 1111 1111."
     product.ingest([entry for n in range(40) for entry in call(f"warm-{n}", card, who=f"warm-{n}")])
     product.caught_up()

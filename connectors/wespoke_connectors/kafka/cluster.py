@@ -2,12 +2,12 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from confluent_kafka import (
-    ConsumerGroupTopicPartitions,
+    Consumer,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -46,6 +46,7 @@ class Cluster:
         self.servers, self.settings = servers, settings
         self._last_error = ""
         self._admin: AdminClient | None = None
+        self._outsiders: dict[tuple[str, bool], list[Consumer]] = {}
 
     def name(self, suffix: str) -> str:
         """The full name of a topic, a consumer group or a transactional id."""
@@ -201,41 +202,72 @@ class Cluster:
         self, partitions: Iterable[Partition], spec: Any, level: IsolationLevel
     ) -> dict[Partition, int]:
         wanted = {TopicPartition(*partition): spec for partition in partitions}
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while True:
-            try:
-                with self.admin() as admin:
-                    answers = admin.list_offsets(
-                        wanted, isolation_level=level, request_timeout=TIMEOUT_SECONDS
-                    )
-                    return {Partition(p.topic, p.partition): a.result().offset for p, a in answers.items()}
-            except Outage:
-                # A new topic, or one on a restarted broker, has no leader for a moment.
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.1)
+
+        def ask() -> dict[Partition, int]:
+            with self.admin() as admin:
+                answers = admin.list_offsets(wanted, isolation_level=level, request_timeout=TIMEOUT_SECONDS)
+                return {Partition(p.topic, p.partition): a.result().offset for p, a in answers.items()}
+
+        return _retried(ask)
 
     def committed(
         self, group: str, partitions: Iterable[Partition], *, settled: bool = False
     ) -> dict[Partition, int]:
         """Leaves out partitions with no offset. With `settled`, waits for open transactions that hold one."""
-        request = ConsumerGroupTopicPartitions(
-            group, [TopicPartition(*partition) for partition in partitions]
-        )
-        with self.admin() as admin:
-            answers = admin.list_consumer_group_offsets(
-                [request], require_stable=settled, request_timeout=TIMEOUT_SECONDS
-            )
-            found = answers[group].result().topic_partitions
-            for position in found:
-                if position.error:
-                    raise KafkaException(position.error)
-        return {Partition(p.topic, p.partition): p.offset for p in found if p.offset >= 0}
+        wanted = [TopicPartition(*partition) for partition in partitions]
+
+        def ask() -> dict[Partition, int]:
+            with self._outsider(group, settled) as consumer:
+                found = consumer.committed(wanted, TIMEOUT_SECONDS)
+                for position in found:
+                    if position.error:
+                        raise KafkaException(position.error)
+            return {Partition(p.topic, p.partition): p.offset for p in found if p.offset >= 0}
+
+        return _retried(ask)
+
+    def group_metadata(self, group: str) -> object:
+        """Names the group but no member of it, for committing offsets in a transaction."""
+        with self._outsider(group, settled=True) as consumer:
+            return consumer.consumer_group_metadata()
+
+    @contextmanager
+    def _outsider(self, group: str, settled: bool) -> Iterator[Consumer]:
+        """A consumer that never joins its group, for one thread's use.
+
+        The admin client could read offsets too, but librdkafka crashes if the coordinator moves meanwhile.
+        """
+        idle = self._outsiders.setdefault((group, settled), [])
+        config = {
+            "group.id": group,
+            "enable.auto.commit": False,
+            "isolation.level": "read_committed" if settled else "read_uncommitted",
+        }
+        with self.reaching():
+            try:
+                consumer = idle.pop()
+            except IndexError:
+                consumer = Consumer(self.config(config))
+            yield consumer
+            if not idle:
+                idle.append(consumer)
 
     def members(self, group: str) -> int:
         with self.admin() as admin:
             answer = admin.describe_consumer_groups([group], request_timeout=TIMEOUT_SECONDS)[group]
             return 0 if _failed_with(answer, KafkaError.GROUP_ID_NOT_FOUND) else len(answer.result().members)
+
+
+def _retried(ask: Callable[[], dict[Partition, int]]) -> dict[Partition, int]:
+    """A new topic or group, or one on a restarted broker, has no leader for a moment."""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while True:
+        try:
+            return ask()
+        except Outage:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
 
 
 def _failed_with(answer: Any, code: int) -> bool:

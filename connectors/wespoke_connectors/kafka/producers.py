@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
 
 from wespoke_connectors.kafka.cluster import MOST_RECORD_BYTES, Cluster, Partition
 
@@ -89,7 +89,7 @@ class FencedWriter:
         )
         with cluster.reaching():
             self._producer.init_transactions(SEND_SECONDS)
-            self._group = group and _group_metadata(cluster, group)
+            self._group = group and cluster.group_metadata(group)
 
     def commit(self, records: Iterable[Record], offsets: Mapping[Partition, int] | None = None) -> int | None:
         """Writes the records and the group's offsets: all, or none.
@@ -110,12 +110,3 @@ class FencedWriter:
                 self._producer.send_offsets_to_transaction(positions, self._group, SEND_SECONDS)
             self._producer.commit_transaction(SEND_SECONDS)
         return max(ends, default=None)
-
-
-def _group_metadata(cluster: Cluster, group: str) -> object:
-    """Names the group but no member of it: the transactional id is the fence, not the group's generation."""
-    consumer = Consumer(cluster.config({"group.id": group}))
-    try:
-        return consumer.consumer_group_metadata()
-    finally:
-        consumer.close()
