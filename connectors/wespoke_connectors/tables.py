@@ -96,6 +96,11 @@ class Tables:
                 return
             after = page[-1][0]
 
+    def keys(self, topic: Topic, prefix: str) -> str:
+        """The keys that extend `prefix`, joined: a quick way to tell whether a row has come or gone."""
+        query = f"SELECT group_concat(key) FROM {topic} WHERE key > ? AND key < ?"
+        return self._db.execute(query, (prefix, prefix + _AFTER_EVERY_CHARACTER)).fetchone()[0] or ""
+
     def count(self, topic: Topic, prefix: str = "") -> int:
         query = f"SELECT count(*) FROM {topic} WHERE key > ? AND key < ?"
         return int(self._db.execute(query, (prefix, prefix + _AFTER_EVERY_CHARACTER)).fetchone()[0])

@@ -17,6 +17,16 @@ SHARED = "shared"
 OPERATOR = "operator:"
 """Followed by a pool's name, stands for the agent in the episode that holds an edit."""
 
+NOTE_BY = "note:"
+"""Followed by an agent's id, a colon and a random part, is the conversation id of an edit by that agent."""
+
+
+def author_of(episode: Episode) -> str:
+    """The agent whose switches apply to an episode, and with whose memories it is cleared."""
+    if episode.agent_id.startswith(OPERATOR) and episode.conversation_id.startswith(NOTE_BY):
+        return episode.conversation_id.removeprefix(NOTE_BY).rpartition(":")[0]
+    return episode.agent_id
+
 
 class Command(Struct, frozen=True, tag=True, omit_defaults=True):
     space: str

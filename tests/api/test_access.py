@@ -71,8 +71,11 @@ ASKED = [{"query": "what was said", **who} for who in [*NAMED, {"customer": "str
 SPOKEN = [{"conversation_id": entries[0]["conversation_id"]} for entries in CALLS]
 
 PUBLIC = {
+    "GET /",
+    "GET /console/{name}",
     "GET /healthz",
     "GET /readyz",
+    "GET /metrics",
     "GET /openapi.json",
     "GET /openapi.json/openapi.json",
     "GET /openapi.json/{path}",
@@ -91,6 +94,10 @@ READS = {
     f"GET {CALLER}/pools": ("read", [None]),
     f"GET {CALLER}/markdown": ("read", [None]),
     f"GET {CALLER}/export": ("export", [None]),
+    f"GET {CALLER}/csv": ("export", [None]),
+    "POST /v1/callers/list": ("read", [{}, {"query": "bob"}]),
+    "POST /v1/callers/csv": ("export", [{}]),
+    "GET /v1/callers/overview": ("read", [None]),
     "GET /v1/export": ("export", [None]),
     "GET /v1/shared": ("read", [None]),
     "POST /v1/context": ("read", [*ASKED, {"customer": "ann", "agent_id": "sales"}]),
@@ -128,6 +135,7 @@ CHANGES = {
     "PATCH /v1/agents/{agent_id}": ("administer", {"memory": False}),
     "DELETE /v1/agents/{agent_id}": ("administer", None),
     "POST /v1/entries": ("write", [FOREIGN_ENTRY[0] | {"entry_id": "new", "seq": 1}]),
+    "POST /v1/try": ("read", {"conversations": [[{"role": "customer", "text": "fact health = changed"}]]}),
     "POST /v1/notes": ("write", {"customer": "bob", "text": "changed", "kind": "do_not"}),
 }
 """Each is aimed at Bob's health in the vault pool, or as near to it as the route can be."""

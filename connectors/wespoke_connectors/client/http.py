@@ -85,7 +85,7 @@ class Client:
 
     def context(self, customer: str | None, **choices: Unpack[ContextChoices]) -> str:
         """The block for a system prompt, also for a new or anonymous caller. Empty if memory is off."""
-        return self._read(Context, "context", customer=customer, **choices).block
+        return self._read(Context, "context", customer=customer or None, **choices).block
 
     def profile(self, customer: str, at: datetime | None = None, pool: str | None = None) -> Profile | None:
         """None if nothing is remembered."""

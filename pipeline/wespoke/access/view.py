@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from wespoke.recall.search import Searcher
 
 NOTHING = "Nothing is remembered about that caller."
+MOST_SHARED_LINES = 20
+"""In a context block, unless a query chooses among them."""
 
 
 class MemoryOff(Forbidden):
@@ -60,7 +62,9 @@ class View:
             raise Forbidden("This key belongs to another pool.")
         if pool and "/" in pool:
             raise UnknownCaller("No pool has that name.")
-        self.viewer = Viewer(grant.space, pool or own, grant.agent_id, grant.oversees)
+        # Entries that name no agent are the default one's, and so is an agent's key that names none.
+        agent_id = grant.agent_id or (DEFAULT if grant.role == "agent" else None)
+        self.viewer = Viewer(grant.space, pool or own, agent_id, grant.oversees)
         self._allows = grant.sees_item if grant.limits_content else None
 
     @cached_property
@@ -201,7 +205,7 @@ class View:
     def shared_memory(self, at: datetime, pool: str | None = None) -> list[Item]:
         """Where the pool's resources are. `pool` counts only if this view has none of its own."""
         items = self._reader.shared_memory(self.grant.space, self.viewer.pool or pool or DEFAULT, at)
-        return list(filter(self.grant.sees_item, items))
+        return list(filter(self._allows, items))
 
     def context(
         self,
@@ -215,6 +219,7 @@ class View:
         options = options or self.agent.context
         episodes = self.episodes(profile) if profile and options.history else []
         shared = self.shared_memory(at, profile.pool if profile else None)
+        shared = shared if query else shared[:MOST_SHARED_LINES]
         return context_block(profile, options, episodes=episodes, shared=shared, similar=similar, query=query)
 
     def search(

@@ -9,18 +9,21 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 
 from msgspec.structs import replace
 
 from wespoke.api.background import repeating
+from wespoke.api.feed import Refusals
 from wespoke.api.limits import MOST_ENTRIES
 from wespoke.conversation.batcher import Batcher
 from wespoke.conversation.order import LATEST_FIRST_SEQ, Arrival, Position
+from wespoke.embedded.driver import EntriesRefused
 from wespoke.embedded.store import EmbeddedStore
+from wespoke.masking.masker import MaskingError
 from wespoke.masking.state import MaskState
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.entry import Entry
@@ -31,9 +34,10 @@ MOST_WAITING = 5 * MOST_ENTRIES
 
 @dataclass
 class _Request:
-    future: Future[None]
+    future: Future[Refusals]
     left: int
     arrived: float
+    refused: Refusals = field(default_factory=list)
 
 
 class Live:
@@ -49,6 +53,7 @@ class Live:
         self._numbers = count()
         self._held: dict[int, tuple[Entry, _Request]] = {}
         self._held_in = Counter[tuple[str, str]]()
+        self._doubted: set[tuple[str, str]] = set()
         self._next_tick = 0.0
 
     @contextmanager
@@ -64,8 +69,8 @@ class Live:
         requests += [request for _, request in self._held.copy().values()]
         return len(requests), max((time.time() - request.arrived for request in requests), default=0)
 
-    def submit(self, entries: list[Entry]) -> Future[None]:
-        future: Future[None] = Future()
+    def submit(self, entries: list[Entry]) -> Future[Refusals]:
+        future: Future[Refusals] = Future()
         future.set_running_or_notify_cancel()
         with self._arrived:
             if len(self._held) + sum(len(waiting) for waiting, _ in self._inbox) > MOST_WAITING:
@@ -89,40 +94,45 @@ class Live:
             self._driver.step([])
 
     def _hold(self, entries: list[Entry], request: _Request, now: float) -> None:
-        """An entry after a gap in `seq` waits for the missing one. Where no gap could show, an entry waits
-        only if it may be a secret whose question is still on its way, or if it follows one that waits.
-        """
-        from_zero = {(entry.space, entry.conversation_id) for entry in entries if entry.seq == 0}
         for entry in entries:
             conversation, number = (entry.space, entry.conversation_id), next(self._numbers)
-            queued, since = entry, now
-            if entry.seq is None:
-                if not self._held_in[conversation] and not self._may_be_secret(entry):
-                    since = now - self._wait
-            elif (
-                entry.seq == LATEST_FIRST_SEQ
-                and conversation not in from_zero
-                and self._driver.expected_seq(*conversation) == 0
-                and self._may_be_secret(entry)
-            ):
-                queued = replace(entry, seq=None)  # It waits as one without a number does.
-            self._batcher.add(Arrival(queued, since, Position("", 0, number)))
+            # The batcher has one wait for all, so a shorter one is given as an earlier arrival.
+            since = now - self._wait + self._patience(entry, conversation)
+            self._batcher.add(Arrival(entry, since, Position("", 0, number)))
             self._held[number] = entry, request
             self._held_in[conversation] += 1
+
+    def _patience(self, entry: Entry, conversation: tuple[str, str]) -> float:
+        """How long an entry waits for one that may be missing before it.
+
+        A gap in `seq` gets the whole wait. Where no gap can show, a sender's every turn would be slow, so
+        only what may be the secret answer to an overtaken question waits, and whatever follows it.
+        """
+        first = entry.seq == LATEST_FIRST_SEQ and self._driver.expected_seq(*conversation) == 0
+        if entry.seq is not None and not first:
+            return self._wait
+        if conversation in self._doubted or self._may_be_secret(entry):
+            self._doubted.add(conversation)
+            return self._wait / 2  # Slack gives a webhook three seconds.
+        return self._wait / 30 if first else 0
 
     def _may_be_secret(self, entry: Entry) -> bool:
         if entry.role is None:
             return False
         mask = partial(self._store.models.masker.mask, MaskState(), entry.role, entry.text)
-        wary = mask(after_gap=True)[0]
-        return bool(wary.spans) and wary.text != mask()[0].text
+        with suppress(MaskingError):  # The step refuses that entry.
+            wary = mask(after_gap=True)[0]
+            return bool(wary.spans) and wary.text != mask()[0].text
+        return False
 
     def _commit(self, batches: list[list[int]]) -> None:
-        failure = None
+        failure, causes = None, {}
         firsts = (self._held[min(batch)] for batch in batches)
         arrived = {entry.conversation_id: request.arrived for entry, request in firsts}
         try:
             self._driver.step([[self._held[n][0] for n in batch] for batch in batches], arrived=arrived)
+        except EntriesRefused as refusal:
+            causes = {id(entry): cause for entry, cause in refusal.refused}
         except Exception as error:
             # The step was undone. One conversation's fault must not fail the others' requests.
             if len(batches) > 1 and not isinstance(error, Outage):
@@ -135,10 +145,13 @@ class Live:
             self._held_in[conversation] -= 1
             if not self._held_in[conversation]:
                 del self._held_in[conversation]
+                self._doubted.discard(conversation)
             request.left -= 1
+            if id(entry) in causes:
+                request.refused.append((entry, causes[id(entry)]))
             if request.future.done():
                 continue
             if failure:
                 request.future.set_exception(failure)
             elif not request.left:
-                request.future.set_result(None)
+                request.future.set_result(request.refused)

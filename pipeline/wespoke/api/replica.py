@@ -5,6 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from wespoke.api.background import repeating
+from wespoke.api.feed import Refusals
 from wespoke.cluster.store import ClusterStore
 from wespoke_connectors.kafka.following import following
 from wespoke_schemas.entry import Entry
@@ -39,8 +40,12 @@ class Replica:
     def waiting(self) -> tuple[int, float]:
         return 0, 0
 
-    def submit(self, entries: list[Entry]) -> Future[None]:
-        return self._producing.submit(self._store.ingest, entries)
+    def submit(self, entries: list[Entry]) -> Future[Refusals]:
+        return self._producing.submit(self._produce, entries)
+
+    def _produce(self, entries: list[Entry]) -> Refusals:
+        self._store.ingest(entries)
+        return []
 
     def _index(self) -> None:
         store, caught_up = self._store, self._store.mirror.current

@@ -1,11 +1,10 @@
 """All that a server keeps between requests."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager
-from typing import Protocol
+from contextlib import contextmanager
 
 from wespoke.api.background import repeating
+from wespoke.api.feed import Feed
 from wespoke.api.limits import RateLimit
 from wespoke.console.directory import Directory
 from wespoke.embedded.store import EmbeddedStore
@@ -13,24 +12,6 @@ from wespoke.monitoring.monitor import Monitor
 from wespoke.recall.patterns import Patterns
 from wespoke.recall.search import Searcher
 from wespoke.store import Store
-from wespoke_schemas.entry import Entry
-
-
-class Feed(Protocol):
-    """Takes entries to the store, and keeps its tables and its index current."""
-
-    @property
-    def ready(self) -> bool: ...
-
-    def running(self, on_failure: Callable[[BaseException], None]) -> AbstractContextManager[None]: ...
-
-    def waiting(self) -> tuple[int, float]:
-        """How many entries this process has yet to take in, and for how many seconds it has held one."""
-        ...
-
-    def submit(self, entries: list[Entry]) -> Future[None]:
-        """Does not block. The future ends once the entries are durable, or with an `Outage`."""
-        ...
 
 
 class Service:

@@ -1,7 +1,7 @@
 """What an agent saves in its own words. It is a claim, so no extractor has to find it worth keeping."""
 
 import secrets
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from wespoke.access.grant import Grant
 from wespoke.access.view import MemoryOff
@@ -17,7 +17,7 @@ from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.drafts import without_memory
 from wespoke_schemas.api import NOTE, Note, Saved
 from wespoke_schemas.claim import Claim
-from wespoke_schemas.commands import Edit
+from wespoke_schemas.commands import NOTE_BY, Edit
 from wespoke_schemas.entry import DEFAULT
 from wespoke_schemas.topics import handle_key
 from wespoke_schemas.turn import Turn
@@ -47,6 +47,16 @@ def save_note(store: Store, grant: Grant, note: Note) -> Saved:
 
     pool = store.settings.scope.pool_of(grant.agent_id) if grant.agent_id else DEFAULT
     audit.record(store, grant, "add", owner, pool=pool, agent_id=grant.agent_id)
-    return Saved(
-        text, store.send(Edit(grant.space, f"note-{secrets.token_hex(8)}", handle, pool, (claim,), now))
-    )
+    name = f"{NOTE_BY}{grant.agent_id or DEFAULT}:{secrets.token_hex(8)}"
+    # It belongs to a call that began earlier, and an erasure drops the rest of a call in progress.
+    began = now - timedelta(minutes=store.settings.cadence.idle_minutes)
+    done = store.send(Edit(grant.space, name, handle, pool, (claim,), began))
+    if done and not _holds(reader, grant.space, handle, name):
+        raise Forbidden("Nothing can be saved for this caller at present.")
+    return Saved(text, done)
+
+
+def _holds(reader: Reader, space: str, handle: str, conversation_id: str) -> bool:
+    owner = reader.owner(handle_key(space, handle))
+    pools = reader.ledger(space, owner).pools.values() if owner else ()
+    return any(said.conversation_id == conversation_id for pool in pools for said in pool.claims)

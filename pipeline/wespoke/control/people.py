@@ -16,7 +16,7 @@ from wespoke.recall.reader import Reader, SharedHandle, UnknownCaller
 from wespoke.store import Store
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.handles import candidate_handles
-from wespoke_schemas.commands import DropEpisode, Erase, Ruling
+from wespoke_schemas.commands import DropEpisode, Erase, Ruling, author_of
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.profile import Profile
 from wespoke_schemas.topics import Topic
@@ -102,7 +102,7 @@ def clear(store: Store, grant: Grant, pool: str | None = None, agent_id: str | N
         DropEpisode(held.space, held.episode.conversation_id, held.key)
         for held in (json.decode(row, type=_HeldEpisode) for row in rows)
         if held.space == grant.space
-        and agent_id in (None, held.episode.agent_id)
+        and agent_id in (None, author_of(held.episode))
         and pool in (None, store.settings.scope.pool_of(held.episode.agent_id))
     ]
     audit.record(store, grant, "clear", pool=pool, agent_id=agent_id)

@@ -14,6 +14,7 @@ from wespoke.memory.settings import MemorySettings
 from wespoke.models import Models
 from wespoke.stage import Step
 from wespoke_schemas.claim import Claim
+from wespoke_schemas.commands import author_of
 from wespoke_schemas.episode import Story
 from wespoke_schemas.turn import Turn
 
@@ -32,7 +33,7 @@ class Recorder:
 
     def record(self, additions: list[Addition], step: Step) -> None:
         """Calls the embedder once for all of them."""
-        switches = [self.agents.of(state.space, state.episode.agent_id) for state, _, _ in additions]
+        switches = [self.agents.of(state.space, author_of(state.episode)) for state, _, _ in additions]
         allowed = list(map(_allowed, additions, switches))
         texts = [
             text

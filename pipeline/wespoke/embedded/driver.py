@@ -23,10 +23,12 @@ LLM_POLL_SECONDS = 0.5
 
 
 class EntriesRefused(BadInput):
-    def __init__(self, causes: Counter[str]) -> None:
+    def __init__(self, causes: Counter[str], refused: Sequence[tuple[Entry, str]] = ()) -> None:
         reasons = "; ".join(f"{count:,} because {cause}" for cause, count in causes.items())
         super().__init__(f"Some entries were refused, and the others kept: {reasons}.")
         self.causes = causes
+        self.refused = refused
+        """From one step: each entry, with its cause."""
 
 
 class Driver:
@@ -87,7 +89,7 @@ class Driver:
 
         Entries that the conversation stage refuses raise `EntriesRefused`, once the others are committed.
         """
-        causes = Counter[str]()
+        refused: list[tuple[Entry, str]] = []
 
         def take_in(step: Step) -> None:
             if batches or commands:
@@ -97,12 +99,12 @@ class Driver:
                 self._store.index.deployment.check_model(self._settings)
             step.arrived = arrived or {}
             self._conversation.apply([], step)
-            causes.update(cause for _, cause in self._conversation.take_in(batches, step))
+            refused.extend(self._conversation.take_in(batches, step))
             step.outputs += map(addressed, commands)
 
         self.run(take_in, now)
-        if causes:
-            raise EntriesRefused(causes)
+        if refused:
+            raise EntriesRefused(Counter(cause for _, cause in refused), refused)
 
     def run(self, begin: Callable[[Step], None], now: datetime | None = None) -> None:
         """One transaction: a step on the conversation stage's state, and then all that its outputs cause."""

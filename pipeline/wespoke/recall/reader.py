@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from msgspec import json
 
 from wespoke.identity.resolve import strength
 from wespoke.memory.fold import fold
-from wespoke.memory.ledger import HANDLES, Ledger, PoolLedger, ledger_prefix
+from wespoke.memory.ledger import HANDLES, Ledger, ledger_prefix
 from wespoke.refusals import NotFound
 from wespoke.settings import Settings
 from wespoke_connectors.formats.handles import candidate_handles
@@ -18,6 +20,14 @@ from wespoke_schemas.reading.current import items_at
 from wespoke_schemas.topics import Topic, handle_key, profile_key
 
 _profile = json.Decoder(Profile)
+
+
+class _SharedMemory(NamedTuple):
+    keys: str
+    items: dict[str, list[Item]]
+
+
+_shared: WeakKeyDictionary[Tables, dict[str, _SharedMemory]] = WeakKeyDictionary()
 
 
 class UnknownCaller(NotFound):
@@ -84,6 +94,18 @@ class Reader:
 
     def shared_memory(self, space: str, pool: str, at: datetime) -> tuple[Item, ...]:
         """Where the pool's resources are, from shared conversations; the latest first."""
-        claims = self.ledger(space, SHARED).pools.get(pool, PoolLedger()).claims
-        held = fold(claims, self._settings.memory).held[::-1]
-        return items_at((h.with_evidence() for h in held), self._settings.memory.decay, at)
+        # Every context block holds it, so it is folded only after a change. A claim's row never changes.
+        keys, folded = (
+            self._tables.keys(Topic.LEDGER, ledger_prefix(space, SHARED)),
+            _shared.setdefault(self._tables, {}),
+        )
+        if not keys:
+            folded.pop(space, None)
+            return ()
+        cached = folded.get(space)
+        if cached is None or cached.keys != keys:
+            pools = self.ledger(space, SHARED).pools
+            held = {name: fold(ledger.claims, self._settings.memory).held for name, ledger in pools.items()}
+            items = {name: [h.with_evidence() for h in reversed(found)] for name, found in held.items()}
+            cached = folded[space] = _SharedMemory(keys, items)
+        return items_at(cached.items.get(pool, ()), self._settings.memory.decay, at)

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from wespoke.access.writing import Pen
 from wespoke.api.call import PUBLIC, Call
+from wespoke.api.feed import Refusals
 from wespoke.api.limits import MOST_ENTRIES, MOST_ENTRIES_BYTES
 from wespoke.api.openapi import RawBody
 from wespoke.refusals import Forbidden
@@ -72,13 +73,14 @@ async def send_entries(
     delivery = Delivery(replace(settings, defaults=defaults), datetime.now(UTC))
     body, lines = await request.body(), request.content_type[0] in JSON_LINES
     records = _records(body, lines, format_named(format), delivery)
-    entries, rejected = (
+    taken, rejected = (
         _sort(records, pen) if len(body) < SMALL_BYTES else await sync_to_thread(_sort, records, pen)
     )
-    await _keep(request, entries)
-    return Response(
-        Receipt(len(entries), rejected), status_code=200 if not rejected else 207 if entries else 422
-    )
+    refused = await _keep(request, [entry for _, entry in taken])
+    places = {id(entry): index for index, entry in taken}
+    rejected += [Rejection(places[id(entry)], cause) for entry, cause in refused]
+    receipt = Receipt(len(taken) - len(refused), sorted(rejected, key=lambda rejection: rejection.index))
+    return Response(receipt, status_code=200 if not rejected else 207 if receipt.accepted else 422)
 
 
 def _records(body: bytes, lines: bool, format: Format | None, delivery: Delivery) -> Iterator[Record]:
@@ -94,7 +96,7 @@ def _records(body: bytes, lines: bool, format: Format | None, delivery: Delivery
             yield [error]
 
 
-def _sort(records: Iterator[Record], pen: Pen) -> tuple[list[Entry], list[Rejection]]:
+def _sort(records: Iterator[Record], pen: Pen) -> tuple[list[tuple[int, Entry]], list[Rejection]]:
     entries, rejected = [], []
     for index, record in enumerate(records):
         for part in record:
@@ -102,7 +104,7 @@ def _sort(records: Iterator[Record], pen: Pen) -> tuple[list[Entry], list[Reject
                 if isinstance(part, BadInput):
                     raise part
                 pen.check(part)
-                entries.append(part)
+                entries.append((index, part))
             except (BadInput, Forbidden) as error:
                 rejected.append(Rejection(index, str(error)))
         if max(index + 1, len(entries) + len(rejected)) > MOST_ENTRIES:
@@ -110,9 +112,8 @@ def _sort(records: Iterator[Record], pen: Pen) -> tuple[list[Entry], list[Reject
     return entries, rejected
 
 
-async def _keep(request: Call, entries: list[Entry]) -> None:
-    if entries:
-        await asyncio.wrap_future(request.service.feed.submit(entries))
+async def _keep(request: Call, entries: list[Entry]) -> Refusals:
+    return await asyncio.wrap_future(request.service.feed.submit(entries)) if entries else []
 
 
 @post("/webhooks/twilio", status_code=200, opt=PUBLIC, security=[{}], media_type="text/xml")
@@ -139,7 +140,8 @@ async def _webhook(request: Call, vendor: Literal["twilio", "slack"]) -> Respons
     # Only now, so that unsigned requests cannot use up the vendor's share.
     request.service.rate.take(vendor, time.monotonic())
     entries = [replace(e, space=hook.space, agent_id=e.agent_id or hook.agent_id) for e in accepted.entries]
-    await _keep(request, entries)
+    for _, cause in await _keep(request, entries):
+        raise BadInput(cause)
     return Response(accepted.body, media_type=accepted.content_type)
 
 

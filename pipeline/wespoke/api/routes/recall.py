@@ -26,6 +26,9 @@ from wespoke_schemas.export import Session
 from wespoke_schemas.reading.context import ContextOptions, similar_line
 from wespoke_schemas.search import Hit, Issue, Similar
 
+QUICK_CONVERSATIONS = 200
+"""Up to this many, the block takes about a millisecond, and is not worth handing to a thread."""
+
 
 def view_for(request: Call, asked: CallerRequest) -> View:
     return View(request.store, request.grant.as_agent(asked.agent_id), asked.pool)
@@ -67,14 +70,14 @@ async def get_context(request: Call, data: JSONBody[ContextRequest]) -> Context:
     options = replace(
         view.agent.context, **{name: value for name, value in given.items() if value is not None}
     )
-    similar = (
-        await sync_to_thread(_similar, request, view, data.query, individual_id, data.similar)
-        if data.query.strip()
-        else []
-    )
-    return Context(
-        view.context(profile, at, options, data.query, list(map(similar_line, similar))), individual_id
-    )
+    query = data.query.strip()
+
+    def block() -> str:
+        similar = _similar(request, view, query, individual_id, data.similar) if query else []
+        return view.context(profile, at, options, query, list(map(similar_line, similar)))
+
+    quick = not query and (profile is None or profile.interaction_count <= QUICK_CONVERSATIONS)
+    return Context(block() if quick else await sync_to_thread(block), individual_id)
 
 
 @post("/search", status_code=200, sync_to_thread=True)
