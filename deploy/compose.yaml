@@ -8,9 +8,7 @@ x-wespoke: &wespoke
     WESPOKE_SECRET: ${WESPOKE_SECRET:?set it in deploy/.env}
     WESPOKE_QDRANT_URL: http://qdrant:6333
     WESPOKE_QDRANT_API_KEY: ${QDRANT_API_KEY:?set it in deploy/.env}
-  build:
-    context: ..
-    dockerfile: deploy/Dockerfile
+  pull_policy: never
   depends_on:
     kafka: {condition: service_healthy}
     qdrant: {condition: service_started}
@@ -26,6 +24,7 @@ services:
     image: apache/kafka:4.1.2
     ports: ["127.0.0.1:9092:9092"]
     environment:
+      CLUSTER_ID: d2VzcG9rZS1jb21wb3NlMQ
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_LISTENERS: HOST://:9092,INTERNAL://:19092,CONTROLLER://localhost:9093
@@ -58,6 +57,7 @@ services:
 
   worker:
     <<: *wespoke
+    build: {context: .., dockerfile: deploy/Dockerfile}
     command: [worker]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9464/readyz')"]

@@ -162,11 +162,12 @@ def test_an_erasure_or_a_deletion_reaches_every_copy_at_once(live, replay_of):
     assert not any(word in live.disk() + new.disk() for word in (b"axolotl", b"crm-2"))
 
 
-def test_a_second_run_reads_only_what_has_changed(live, replay_of):
+def test_a_second_run_and_the_switch_read_only_what_has_changed(live, replay_of):
     replay, totals = replay_of(live), []
     replay.run()
     live.ingest(call("july", "C: fact pet + gecko", who="crm-2"))
     runs.replay(replay.live, replay.folder, None, lambda done, total: totals.append(total))
+    runs.switch(replay.live, replay.folder, lambda done, total: totals.append(total))
     assert totals == [1]
 
 
@@ -187,12 +188,28 @@ def test_an_episode_without_its_messages_is_copied(scripted, replay_of):
     assert replay.store.values("crm-1") == ["latex"]
 
 
+def test_an_episode_that_went_on_with_memory_off_is_not_read_again(scripted, replay_of):
+    live = scripted().ingest(JUNE[:1])
+    set_switches(live.store, ADMIN, "support", {"memory": False})
+    assert replay_of(live.ingest(JUNE[1:])).run() == {"corrected": 1}
+
+
 def test_stricter_masking_reaches_stored_messages(scripted, replay_of):
     live = scripted().ingest(call("c", "C: fact policy = ZX-77-KESTREL"))
     replay = replay_of(live, masking={"patterns": [{"type": "POLICY", "regex": r"ZX-\d\d-[A-Z]+"}]})
     replay.run()
     assert replay.store.messages() == ["fact policy = <POLICY>"]
     assert b"KESTREL" not in replay.store.disk()
+
+
+def test_masking_again_leaves_placeholders_and_the_words_near_them_alone(scripted, replay_of):
+    live = scripted().ingest(
+        call("c", "A: Your default password is Tr0ub4dor. Thank you.", "C: Acme, thanks!")
+    )
+    replay = replay_of(live)
+    replay.run()
+    assert replay.store.messages() == live.messages()
+    assert "<PASSWORD>" in live.messages()[0]
 
 
 def test_an_llm_takes_over_and_its_outage_loses_nothing(embedded, replay_of):

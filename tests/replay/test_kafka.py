@@ -4,8 +4,11 @@ import json
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from confluent_kafka import TopicPartition
 
+from tests.llm.fake_endpoint import FakeEndpoint
+from tests.llm.model import beekeeper, finds_hives, hives
 from tests.replay.conftest import plain
 from tests.support.calls import call, traffic
 from tests.support.embedded import AT, decode, default_models
@@ -14,14 +17,17 @@ from wespoke.access.grant import Grant
 from wespoke.access.keys import authenticate, create_key
 from wespoke.access.view import View
 from wespoke.control import people
+from wespoke.control.edits import Editor
 from wespoke.control.switches import set_switches
 from wespoke.replay import runs
 from wespoke.replay.plan import Offsets, Plan
-from wespoke.replay.standing import copies, copy_key
+from wespoke.replay.standing import copies, copy_key, require_live
 from wespoke.replay.target import write_control
 from wespoke.replay.upkeep import discard_expired_copies
 from wespoke.store import open_store
 from wespoke.worker.intake import partition_of
+from wespoke_connectors.kafka.producers import Record
+from wespoke_connectors.tables import StoreRefused
 from wespoke_schemas.status import Copy
 from wespoke_schemas.topics import Topic
 
@@ -107,9 +113,39 @@ def test_offsets_choose_conversations_and_expired_input_gives_way_to_messages(on
         assert replayed(Plan()) == {"input": 2, "messages": 1}
         assert on_kafka.run("diff", name).stderr == "0 of 3 profiles would change.\n"
 
+        view = View(store, ADMIN)
+        Editor(view, next(view.profiles(AT))).add("fact", "language", "Welsh")
+        with pytest.raises(StoreRefused, match="edit is still on its way"):
+            runs.switch(store, name, print)
+        require_live(store.tables)
+
         discard_expired_copies(store)
         assert [copy.name for copy in copies(store.tables)] == [name]
         write_control(store, {copy_key(name): Copy(name, datetime.now(UTC) - timedelta(days=8))})
         discard_expired_copies(store)
         assert copies(store.tables) == []
         eventually(lambda: not store.cluster.describe(f"{name}.{topic}" for topic in Topic))
+
+
+def test_work_that_a_killed_worker_left_is_finished_in_the_new_namespace(on_kafka):
+    old, name = on_kafka, f"{on_kafka.settings.broker.namespace}-next"
+    with closing(FakeEndpoint()) as endpoint, open_store(old.settings, create=True) as store:
+        endpoint.respond = finds_hives
+        old.variables |= {"LLM_MODEL": "m", "LLM_BASE_URL": endpoint.url, "CADENCE_MAX_AGE_SECONDS": 0}
+        store.ingest(decode([*beekeeper(), *beekeeper("erased", who="crm-2")]))
+        store.publisher.publish([Record(old.topic("entries"), "bad", b"not JSON")])
+        worker = old.start("worker")
+        eventually(lambda: len(old.latest("profiles")) == 2 and "Queenie2" in str(old.latest("llm")))
+        eventually(lambda: old.records("dead-letters"))
+        worker.kill()
+        old.run("replay", name, "--since", "2999-01-01", "--partitions", 1)
+        eventually(lambda: not old.cluster.members(old.topic("conversation")))
+        assert not people.erase(store, ADMIN, "crm-2").done
+        old.run("replay", name, "--switch")
+        assert "live already" in old.run("replay", name, "--switch", status=1).stderr
+
+        old.variables["BROKER_NAMESPACE"] = name
+        old.drain()
+    (left,) = old.export()
+    assert hives(left["profile"]) == ["Queenie0", "Queenie1", "Queenie2"]
+    assert len(old.lines("dead-letters", "list", "--json")) == 1

@@ -151,6 +151,8 @@ class Admission:
         agent = self.agents.of(entry.space, agent_id)
         if not agent.memory or entry.source in agent.never_write:
             count(Metric.ENTRIES_TOTAL, "switched_off")
+            if not agent.memory:
+                self._note_omission(name)
             return
         count(Metric.ENTRIES_TOTAL, "taken")
         for span in taken[1].spans if taken else ():
@@ -170,6 +172,13 @@ class Admission:
         episode.ended |= entry.type == "end"
         if taken and taken[0].text.strip():
             episode.add(taken[0], entry.visibility == "shared")
+
+    def _note_omission(self, episode: str) -> None:
+        """Memory was switched off midway. A replay could not tell which of the episode's entries to skip."""
+        state = self.step.get(episode_key(episode), EpisodeState)
+        if state and not state.redacted:
+            state.redacted = True
+            self.step.put(episode_key(episode), state)
 
     def _hashed(self, space: str, handles: list[str]) -> dict[str, str]:
         return {f"{h.partition(':')[0]}:{self.keyring.hash('handle', space, h)}": h for h in handles}

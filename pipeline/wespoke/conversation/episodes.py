@@ -49,7 +49,7 @@ class EpisodeState(Struct, omit_defaults=True):
     arrived_at: datetime | None = None
     """When its latest entry arrived, if it has a retention period."""
     redacted: bool = False
-    """An operator deleted something from it, so a replay must not read its turns again."""
+    """An operator deleted or kept out a part of it, so a replay must not read its turns again."""
     handed_over: int = 0
     """How many turns have gone to the LLM stage."""
     extracted: int = 0

@@ -28,11 +28,12 @@ def provider_checks(store: Store) -> dict[str, Check]:
     probes: dict[str, Callable[[], None]] = {"storage": partial(_check_storage, store)}
     if url := settings.qdrant.url:
         # Qdrant's client, too, takes a URL without a port to mean Qdrant's own.
-        probes["qdrant"] = partial(_get, url, "collections", settings.qdrant.api_key, port=6333)
+        key = {"api-key": settings.qdrant.api_key} if settings.qdrant.api_key else {}
+        probes["qdrant"] = partial(_get, url, "collections", key, port=6333)
     if url := settings.llm.base_url:
-        probes["llm"] = partial(_get, url, "models", settings.llm.api_key)
+        probes["llm"] = partial(_get, url, "models", headers(settings.llm.api_key))
     if url := settings.embedding.base_url:
-        probes["embedding"] = partial(_get, url, "models", settings.embedding.api_key)
+        probes["embedding"] = partial(_get, url, "models", headers(settings.embedding.api_key))
     if settings.redis.url:
         probes["redis"] = partial(_check_redis, settings.redis)
     if settings.input.schema_registry:
@@ -60,14 +61,14 @@ def _http() -> httpx.Client:
     return httpx.Client(timeout=TIMEOUT_SECONDS)
 
 
-def _get(base_url: str, path: str, api_key: str | None, port: int | None = None) -> None:
+def _get(base_url: str, path: str, credentials: dict[str, str], port: int | None = None) -> None:
     """Some model servers have no list of models, so any answer will do but a refusal or a failure."""
     try:
         url = httpx.URL(f"{base_url.rstrip('/')}/{path}")
         explicit = base_url.split("/")[2].rpartition(":")[2].isdigit()
         url = url if explicit or port is None else url.copy_with(port=port)
-        response = _http().get(url, headers=headers(api_key))
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        response = _http().get(url, headers=credentials)
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise Outage(f"It cannot be reached ({type(error).__name__}).") from None
     if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         raise Outage(f"It answered {response.status_code}: check the API key.")

@@ -55,7 +55,7 @@ class _Due(NamedTuple):
 class Replayer:
     def __init__(self, live: Store, target: Target, origin: Origin, report: Report) -> None:
         self._live, self._target, self._plan, self._report = live, target, origin.plan, report
-        self._basis = digest(origin)
+        self._basis = digest((origin.plan, origin.settings))
         self._writer = EpisodeWriter(live.tables, target.store)
         self._done = self._total = 0
 

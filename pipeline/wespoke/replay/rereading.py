@@ -1,5 +1,6 @@
 """An episode's turns once more, ready for the extractor; and those that its masked messages give."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,11 +13,13 @@ from wespoke.masking.masker import Masker
 from wespoke.masking.state import MaskState
 from wespoke_connectors.tables import Tables
 from wespoke_schemas.claim import Claim
+from wespoke_schemas.entry import Role
 from wespoke_schemas.episode import Story
 from wespoke_schemas.memory import Memory
 from wespoke_schemas.topics import Topic
-from wespoke_schemas.turn import Turn
+from wespoke_schemas.turn import MaskedText, Turn
 
+_PLACEHOLDER = re.compile(r"(<[A-Z][A-Z0-9_]*>)")
 _memory = json.Decoder(Memory)
 
 
@@ -61,17 +64,29 @@ def from_messages(tables: Tables, original: EpisodeState, masker: Masker) -> Rer
     rereading = Rereading("messages", original, messages_of(tables, original.key))
     if not rereading.has_every_message or original.shared or original.has_resources:
         return None
-    state = MaskState()
+    state: MaskState | None = MaskState()
     for message in rereading.messages.values():
         role = message.role or "agent"
-        masked, state = masker.mask(state, role, message.text)
-        if role == "customer" and "<" in message.text:
-            state = MaskState()  # The masker cannot tell that a placeholder answers the open question.
-        speaker = masker.mask(MaskState(), role, message.speaker)[0].text if message.speaker else None
-        rereading.episode.add(
-            Turn(message.entry_id or "", role, masked.text, message.at, speaker), shared=False
-        )
+        text, state = _masked_again(masker, state, role, message.text)
+        speaker = _masked_again(masker, None, role, message.speaker)[0] if message.speaker else None
+        rereading.episode.add(Turn(message.entry_id or "", role, text, message.at, speaker), shared=False)
     said = {message.entry_id for message in rereading.messages.values()}
     claims = claims_of(tables, original.key).values()
     rereading.kept_claims = [claim for claim in claims if said.isdisjoint(claim.evidence)]
     return rereading
+
+
+def _masked_again(
+    masker: Masker, state: MaskState | None, role: Role, text: str
+) -> tuple[MaskedText, MaskState | None]:
+    """Up to its first placeholder an episode is as it was said. From there on the state is None.
+
+    The masker would take a placeholder for a cue, or its question for still open, and hide harmless words.
+    So each stretch between placeholders is then masked with no context.
+    """
+    parts = _PLACEHOLDER.split(text)
+    if state is not None and len(parts) == 1:
+        masked, after = masker.mask(state, role, text)
+        return masked.text, after
+    parts[::2] = [masker.mask(MaskState(), role, part)[0].text for part in parts[::2]]
+    return MaskedText("".join(parts)), None
