@@ -33,6 +33,15 @@ def stage_inputs(cluster: Cluster, settings: Settings) -> dict[str, list[str]]:
     return {stage: topics for stage, topics in inputs.items() if topics}
 
 
+def runner_name(stage: str, partition: Partition) -> str:
+    """Of the partition's runner, its state file and its transactional id.
+
+    Vendors' topics may differ in their number of partitions, and are then not assigned together.
+    """
+    topic = f"-{partition.topic}" if stage == "intake" else ""
+    return f"{stage}{topic}-{partition.partition}"
+
+
 def _has_used_llm(cluster: Cluster) -> bool:
     """The stage outlives its settings: its state may still hold turns, and erasures must reach them."""
     return any(cluster.end_offsets(cluster.partitions([cluster.name(Topic.LLM_COMMANDS)])).values())

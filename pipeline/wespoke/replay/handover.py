@@ -8,7 +8,7 @@ from functools import partial
 
 from msgspec import DecodeError, json
 
-from wespoke.cluster.lag import lags, stage_inputs
+from wespoke.cluster.lag import lags, runner_name, stage_inputs
 from wespoke.cluster.store import ClusterStore
 from wespoke.monitoring.dead_letters import open_letters
 from wespoke.replay.namespace import Namespace
@@ -42,7 +42,7 @@ class Handover:
                 raise StoreRefused("The workers have not stopped. Stop them, and switch again.")
             time.sleep(0.2)
         # Ends any transaction that a killed worker left open, and shuts out a frozen one.
-        writers = {f"{lag.stage}-{lag.partition.partition}" for lag in lags(cluster, live.settings)}
+        writers = {runner_name(lag.stage, lag.partition) for lag in lags(cluster, live.settings)}
         with ThreadPoolExecutor(16) as threads:
             list(threads.map(partial(FencedWriter, cluster), writers))
 

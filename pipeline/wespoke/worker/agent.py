@@ -12,6 +12,7 @@ import faust
 from faust.app.base import BootStrategy
 from faust.types import TP, StreamT
 
+from wespoke.cluster.lag import runner_name
 from wespoke.worker.partition import PartitionRunner
 from wespoke.worker.transport import Fetch, Transport
 from wespoke.worker.work import Work
@@ -71,32 +72,24 @@ class StageAgent:
         self._app.on_partitions_assigned.connect(self._assigned, weak=False)  # type: ignore[arg-type]
         self._app.agent(self._app.topic(*topics, acks=False), name=stage)(self._route)
 
-    def _name(self, partition: Partition) -> str:
-        """Of the partition's runner, its state file and its transactional id.
-
-        Vendors' topics may differ in their number of partitions, and are then not assigned together.
-        """
-        topic = f"-{partition.topic}" if self.stage == "intake" else ""
-        return f"{self.stage}{topic}-{partition.partition}"
-
     async def _route(self, fetches: StreamT[Fetch]) -> None:
         async for fetch in fetches:
-            if runner := self.runners.get(self._name(fetch.partition)):
+            if runner := self.runners.get(runner_name(self.stage, fetch.partition)):
                 runner.offer(fetch)
 
     def has_room(self, partition: Partition) -> bool:
-        runner = self.runners.get(self._name(partition))
+        runner = self.runners.get(runner_name(self.stage, partition))
         return runner is not None and runner.has_room
 
     def take_rewind(self, partition: Partition) -> int | None:
-        runner = self.runners.get(self._name(partition))
+        runner = self.runners.get(runner_name(self.stage, partition))
         return runner.rewinds.pop(partition, None) if runner else None
 
     async def _assigned(self, app: faust.App, assigned: set[TP], **signal: Any) -> None:
         """A runner that keeps its partition carries on. If another worker had it meanwhile, it is fenced."""
         inputs: dict[str, list[Partition]] = defaultdict(list)
         for partition in sorted(Partition(*tp) for tp in assigned):
-            inputs[self._name(partition)].append(partition)
+            inputs[runner_name(self.stage, partition)].append(partition)
         for name, runner in list(self.runners.items()):
             if inputs.get(name) != runner.inputs:
                 self.runners.pop(name).leave()
