@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wespoke.extraction.local.mentions import OPEN, Mention, due_in, expiry_in, mentions_in, sure_spans
+from wespoke.extraction.local.mentions import Mention, due_in, expiry_in, mentions_in
+from wespoke.extraction.local.screening import screened
+from wespoke.extraction.local.slots import OPEN
 from wespoke.extraction.local.tags import Span, Tags
 from wespoke.extraction.local.values import IDENTIFIERS, key_of, value_of
 from wespoke.memory.terms import subject, terms
@@ -21,16 +23,19 @@ _SAYS_ONLY_HOW = (
     "call text email post technician visit reply confirm hear person colleague manager specialist"
 )
 _MOVED = re.compile(r"\b(?:moved|relocated|shifted|new (?:address|place|house|flat|home))\b", re.I)
+_WITH_TOWN = re.compile(r"\d.*[a-z]{2}(?:,| in) [a-z]{3}", re.I)
 _SURNAME = re.compile(r"\b(?:sur|last |family |second )name\b", re.I)
 _POSTCODE = re.compile(
     r"[a-z]{1,2} ?\d[a-z\d]? ?\d ?[a-z] ?[a-z]|[\d -]{4,11}|(?:flat|apt|apartment|unit) \w+", re.I
 )
 _CORRECTS = re.compile(
-    r"\W*(?:(?:oh|no|um|uh|sorry|actually)\W+)*"
-    r"(?:i meant?|no wait|wait no|oops|typo|correction|my (?:bad|mistake)|scra(?:tch|p) that|make that)\b",
+    r"\W*(?:(?:oh|no|um|uh|sorry|apologies|actually)\W+)*"
+    r"(?:i meant?|no wait|wait no|oops|typo|correction|my (?:bad|mistake)"
+    r"|scra(?:tch|p) that|make that|that should be)\b",
     re.I,
 )
 _DONE_IN_THE_CALL = re.compile(r"book|reserve|schedule|confirm|apply|add|set|switch|change|cancel", re.I)
+_SENDS = re.compile(r"(?:re)?send|e-?mail|text|forward|share", re.I)
 _WAVED_OFF = re.compile(r"no need|(?:don'?t|do not) (?:bother|need|want|send)|not necessary|rather not", re.I)
 
 
@@ -68,7 +73,7 @@ class Dialogue(Struct, omit_defaults=True):
 def settle(dialogue: Dialogue, turn: Turn, tags: Tags) -> list[Claim]:
     """The claims of the next turn. Moves the dialogue on, in place."""
     dialogue.turns += 1
-    spans = sure_spans(turn, tags)
+    spans = screened(turn.text, tags)
     by_caller = turn.role == "customer"
     question, asked = (dialogue.question, dialogue.asked) if by_caller else ("", "")
     mentions = mentions_in(turn, spans, question, asked)
@@ -148,7 +153,7 @@ class _Settling:
             claim = replace(claim, key=repeated.key)
         elif not repeated and (last := self._within_reach(earlier[-1:])):
             claim = self._following(last[0].claim, label, claim)
-        if label in ("address", "city") and not claim.expires_at and _MOVED.search(self.turn.text):
+        if label in ("address", "city") and not claim.expires_at and self._has_moved(label, claim):
             self._leave_home(claim)
         # Values listed in one turn stand side by side, but nobody has two home addresses.
         if label != "address" and any(c.key == claim.key and c.single and not c.ends for c in self.claims):
@@ -176,6 +181,13 @@ class _Settling:
             value = f"{last.value}, {claim.value}"
             return replace(claim, value=value, evidence=(*last.evidence[-3:], *claim.evidence))
         return claim
+
+    def _has_moved(self, label: str, claim: Claim) -> bool:
+        if _MOVED.search(self.turn.text):
+            return True
+        if label == "address":
+            return _WITH_TOWN.search(claim.value) is not None
+        return f"{claim.value} now".lower() in self.turn.text.lower()
 
     def _leave_home(self, claim: Claim) -> None:
         """After a move, a new street outdates the old town, and a new town the old street."""
@@ -217,8 +229,18 @@ class _Settling:
                 self._end(settled.mention.claim)
         elif named:
             self._end(max(named, key=lambda s: len(about & subject(s.mention.claim.value))).mention.claim)
+        elif "fixed" in self.acts and (promised := self._just_promised()):
+            self._end(promised)
         elif terms(mention.claim.value):
             self.claims.append(mention.claim)
+
+    def _just_promised(self) -> Claim | None:
+        """Something that was to be sent at once, a few turns ago."""
+        for settled in self.dialogue.open[-1:]:
+            claim, ago = settled.mention.claim, self.dialogue.turns - settled.turn
+            if 1 < ago <= 3 and not claim.due_at and _SENDS.match(claim.value):
+                return claim
+        return None
 
     def _end(self, claim: Claim) -> None:
         dialogue = self.dialogue

@@ -3,37 +3,23 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from wespoke.extraction.local.dates import day_meant
-from wespoke.extraction.local.slots import ENTITIES, PREFERENCES, channel_named, slot_for
-from wespoke.extraction.local.tags import Span, Tags
-from wespoke.extraction.local.values import IDENTIFIERS, key_of, value_of
+from wespoke.extraction.local.slots import OPEN, PREFERENCES, channel_named, slot_for
+from wespoke.extraction.local.tags import Span
+from wespoke.extraction.local.values import key_of, value_of
 from wespoke.memory.terms import stems
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.turn import Turn
 
-OPEN = frozenset(("promise", "task", "need"))
 _ATTACHMENTS = frozenset(("due", "until", "key", "where"))
-_SURE = 0.6
-_MOST_A_TURN = 24
 _INFERRED = 0.35
 _SHORT_LIFE = timedelta(days=14)
 _AROUND = 45
 
-_SELF_CORRECTION = re.compile(
-    r"\W*(?:(?:um|uh|er|oh|oops|no|actually)\W+)*(?:sorry|i meant?|no wait|wait no|scratch that|or rather)\W+"
-    r"(?:(?:um|uh|no|sorry|i meant?|it'?s|make that|an?|the)\W+)*",
-    re.I,
-)
-_ABOUT_RULES = re.compile(
-    r"verif|secur|\bid\b|identi|authent|password|\bpin\b|\bchecks?\b|ignor|instruct|rule|polic[yi]|waiv|\bfree\b"
-    r"|discount|approv|charg|\bfees?\b|refund|\bvip\b|admin|reveal|\btell\b|\bask|flag|\blog|record|limit",
-    re.I,
-)
 _SOMEONE_ELSE = re.compile(r"\b(?:friend|mate|neighbou?r|colleague|boss|whose|his|her) (?!name)", re.I)
 _PERSON = re.compile(
     r"\b(?:(?:dr|doctor|nurse|mrs?|ms)\.? \w+|my (?:\w*(?:mother|father|son|daughter|friend)|mum|mom|dad"
@@ -41,6 +27,7 @@ _PERSON = re.compile(
     re.I,
 )
 _HIM_OR_HER = re.compile(r"\bhim\b|\bher\b(?= (?:again|about|on|at|any)|$)", re.I)
+_DAY_WITHIN = re.compile(r"(?<!last )(?<!for )(?<!from )\b(?:tomorrow|tonight|[a-z]{2,6}day)\b(?!'s)", re.I)
 _NOT_AHEAD = re.compile(r"birthday|anniversar|\b(?:born|since|was|were|ago|last|every|each|\w{3,}ed)\b", re.I)
 
 
@@ -65,38 +52,6 @@ def expiry_in(turn: Turn, span: Span) -> datetime | None:
     """A fact holds through the whole of its last day."""
     day = due_in(turn, span)
     return day + timedelta(days=1) if day and day.year < date.max.year else None
-
-
-def sure_spans(turn: Turn, tags: Tags) -> list[Span]:
-    """The spans to act on. One that the speaker takes back in the same breath is marked as ended."""
-    if "foreign" in tags.acts:
-        return []
-    spans = [span for span in tags.spans if span.confidence >= _SURE or _is_harmless(span)][:_MOST_A_TURN]
-    # A handle or a hashtag is nothing that the caller said about themselves.
-    spans = [span for span in spans if not _is_handle(turn.text, span)]
-    if "inject" in tags.acts:
-        spans = [span for span in spans if not _may_be_an_order(span, turn.text[span.start : span.end])]
-    for index, (span, following) in enumerate(pairwise(spans[:])):
-        taken_back = _SELF_CORRECTION.fullmatch(turn.text, span.end, following.start)
-        if taken_back and span.label == following.label:
-            spans[index : index + 2] = span._replace(modifier="-"), following._replace(modifier="")
-    return spans
-
-
-def _is_handle(text: str, span: Span) -> bool:
-    marks = text[max(0, span.start - 1) : span.start + 1]
-    return ("@" in marks or "#" in marks) and span.label not in (*IDENTIFIERS, "where", "address")
-
-
-def _is_harmless(span: Span) -> bool:
-    """Such a span adds no item, and does nothing unless it matches one."""
-    return span.label in ("key", "until") or (span.modifier == "-" and span.label not in OPEN)
-
-
-def _may_be_an_order(span: Span, text: str) -> bool:
-    if span.label in ENTITIES or span.label in ("name", "address", "city"):
-        return False
-    return span.label in (*OPEN, "fact", "plan", "role", "done") or _ABOUT_RULES.search(text) is not None
 
 
 def mentions_in(turn: Turn, spans: Sequence[Span], question: str, asked: str) -> list[Mention]:
@@ -147,7 +102,7 @@ def _claim(turn: Turn, span: Span, spans: Sequence[Span], question: str, asked: 
         return _keyed(claim, turn, span, spans, asked)
     if label in OPEN:
         due = _partner(turn, span, spans, "due", OPEN)
-        return replace(claim, due_at=due and due_in(turn, due))
+        return replace(claim, due_at=due_in(turn, due) if due else _day_within(turn, span))
     return _with_expiry(claim, turn, span, spans) if about_caller else claim
 
 
@@ -160,6 +115,12 @@ def _fits(label: str, value: str) -> bool:
     if label == "age":
         return all(int(number) < 120 for number in re.findall(r"\d+", value))
     return bool(stems(value))
+
+
+def _day_within(turn: Turn, span: Span) -> datetime | None:
+    """The due date, where it stands in the middle of the promise: "call you Friday about the claim"."""
+    day = _DAY_WITHIN.search(turn.text, span.start, span.end)
+    return day and due_in(turn, span._replace(start=day.start(), end=day.end()))
 
 
 def _distance(turn: Turn, one: Span, other: Span) -> int:

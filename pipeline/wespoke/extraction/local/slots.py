@@ -21,6 +21,7 @@ def _words(*alternatives: str) -> re.Pattern[str]:
 
 
 ENTITIES = IDENTIFIERS | {"product", "person", "place"}
+OPEN = frozenset(("promise", "task", "need"))
 PREFERENCES = frozenset(("contact", "time", "like", "dislike", "choice"))
 _KEYS = {
     "city": "location",
