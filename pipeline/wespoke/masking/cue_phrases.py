@@ -23,6 +23,22 @@ _FEW = "two|three|four|five|six|eight|2|3|4|5|6|8"
 _BRAND = "visa|mastercard|master+card|amex|american+express|maestro|rupay|diners|jcb|unionpay"
 _THE = "the|your|my|her|his"
 _PET = "pet|pets|dog|cat"
+_FILED = "|".join(
+    """
+    order ticket eticket booking tracking case claim invoice confirmation reservation application policy
+    member membership customer client subscriber loyalty rewards flyer flier employee student transaction
+    shipment consignment parcel package return complaint incident quote quotation estimate job receipt po
+    rma awb docket contract repair request delivery prescription rx r+x script bill payment refund file
+    patient group check cheque permit waybill dispute report enquiry inquiry staff badge trace tag bag
+    consumer connection subscription donor supporter lab sample accession chart record agreement referral
+    container notice penalty citation campaign job+card pcn sr tenancy lease warranty guarantee
+    certificate cancellation collection shipping freight load manifest payroll vendor
+    supplier merchant project matter voucher coupon trip ride journey appointment visit event crime log
+    fault outage query candidate enrolment enrollment course exam microchip chip
+    basket cart statement listing property plot parcel recall rebate grant session batch audit approval
+    purchase sale
+    """.split()  # noqa: SIM905
+)
 _SCHOOL = "primary|elementary|high|secondary|junior|first"
 
 NAMING = {
@@ -42,26 +58,30 @@ NAMING = {
         tres|3 digitos|numeros, numeros|digitos|codigo de|del atras|detras|reverso""",
     kinds.EXPIRY: """
         expiry|expiration|exp|expiring|expire date|dt|month, expiry, expiration, exp,
-        good|valid thru|through, fecha de caducidad|vencimiento|expiracion, caducidad, vencimiento""",
+        good|valid thru|through, date on|of the|your|my|that card,
+        fecha de caducidad|vencimiento|expiracion, vto, caducidad, vencimiento""",
     kinds.ACCOUNT_NUMBER: f"""
         account|acct|acc|ac|a+c|acount|accnt|checking|savings|roll {_NO},
         bank|banking details|account|info, account|payment details, numero de la|su|mi? cuenta,
         cuenta bancaria|corriente, clabe, upi id""",
     kinds.BANK_CODE: f"""
         sort|sought|sorting|swift|ifsc|branch|bank|bic code, sortcode,
-        routing|transit|aba|institution {_NO}, routing, aba, ifsc, bsb, bic, s c, numero de ruta""",
+        routing|transit|aba|institution {_NO}, routing, aba, ifsc, swift is|number, bsb, bic, s c,
+        numero de ruta""",
     kinds.IBAN: f"iban {_NO}?, i ban, eye ban, i b a n",
     kinds.SSN: f"""
         ssn|ss+n|s+s+n, social security card? {_NO}?, social|ss {_NO}, my|your|his|her|the social,
         seguro social""",
     kinds.GOVERNMENT_ID: f"""
         passport|licence|license|dl|nhs|n+h+s|ni|n+i|nin|pan|pan+card|tax|taxpayer|medicare|medicaid {_NO},
-        pps|sin|tin|voter|identity|identification|national+id|id+card|state+id|citizen|alien|chi {_NO},
-        national|social insurance {_NO}?, nino, itin, ein, utr, ppsn, tfn, uan, bsn, pesel, nric, cpf,
+        pps|p+p+s|sin|tin|voter|identity|identification|national+id|id+card|state+id|citizen|alien|chi {_NO},
+        national|social insurance {_NO}?, nino, my|your|his|her sin, itin, ein, utr, ppsn, tfn, uan, bsn,
+        pesel, nric, cpf,
         aadhaar|aadhar|adhaar|adhar|aadhaar+card|aadhar+card {_NO}?,
         tax|taxpayer|voter|national|state id,
         medicare|id|identity|national+id|voter|voter+id|ration|health|ehic|residence card number?,
         tax file|identification|reference, unique taxpayer reference, green card|card+number,
+        driver number, alien registration {_NO}?, ausweisnummer, brp {_NO}?, share code,
         driver|drivers|driver+'s|driving licence|license {_NO}?, government|govt id, id number, dni,
         d n i, nie, nif, curp, rfc, cedula, codice fiscale, steuer id, steuernummer, personalausweis,
         numero de pasaporte|identidad|identificacion|documento|licencia, documento de? identidad,
@@ -69,10 +89,13 @@ NAMING = {
     kinds.PIN: f"""
         pin|pins|mpin|tpin|ipin|puk|p+i+n {_NO}|code?, passcode, pass code, nip, numero secreto,
         access|door|gate|alarm|entry|lock|lockbox|safe|keysafe|keypad|unlock|secret|garage|buzzer code|number,
-        key safe, lock box, memorable|security number, code for|to the door|gate|alarm|lockbox|garage""",
+        key safe, lock box, memorable|security number,
+        code|combination for|to|on the|my|our door|gate|alarm|lockbox|garage|building|safe|lock,
+        code to get+in|get+into|enter|open|unlock the? building|flat|door|gate?""",
     kinds.PASSWORD: """
         password|passwords|pasword|passwrd|passwd|pwd|pw|pword|psw|pswd|passphrase, pass word|phrase,
-        wifi|wi+fi|network|wpa key|code, contrasena, clave de? acceso|secreta?""",
+        wifi|wi+fi|wireless|network|wpa|wep|security|encryption key, wifi|wi+fi|wireless|network code,
+        contrasena, clave de? acceso|secreta?""",
     kinds.ONE_TIME_CODE: f"""
         otp|o+t+p|totp|2+fa|mfa code?, one|1 time code|passcode|password|pin|pass+code,
         verification|authentication|authenticator|auth|login|activation|sms|text|reset code|codes|number,
@@ -87,7 +110,8 @@ NAMING = {
         api|secret|access|private|license|licence|product|recovery|ssh key|keys,
         client|api|app|webhook secret, api|access|auth|bearer|refresh|session|bot token, bearer""",
     kinds.SECURITY_ANSWER: f"""
-        maiden name|surname, mother|mothers|mum|mums|mom|moms|mama|mamas 's? maiden,
+        maiden name|surname, mother|mothers|mum|mums|mom|moms 's? surname|last+name|family+name|birth+name,
+        name|surname before she got? married, mother|mothers|mum|mums|mom|moms|mama|mamas 's? maiden name?,
         security|secret|challenge answer|answers|question|questions|word|phrase,
         memorable word|place|name|date|information|info|answer|phrase|address|year, code|safe word,
         first|childhood {_PET} 's? name?, {_PET} you|i had as a child|kid, name of {_THE} first? school,
@@ -95,7 +119,8 @@ NAMING = {
         childhood nickname|hero|best+friend|friend, place|city|town of birth,
         street|road did? you grew|grow up, your first car|job|school|teacher|concert|employer,
         your favourite|favorite teacher, {_SCHOOL}? school did you go|attend,
-        father|fathers|mother|mothers 's? middle name, apellido de soltera,
+        father|fathers|mother|mothers|sibling|siblings|brother|sister 's? middle name,
+        pet|school|teacher|car|mother question, apellido de soltera,
         respuesta|pregunta|palabra secreta|de+seguridad|clave, primera mascota""",
     kinds.DATE_OF_BIRTH: """
         date|day|year|month|dates|data of|of+your? birth, dob, d o b, birth date|year|day, birthdate,
@@ -103,23 +128,21 @@ NAMING = {
     kinds.PHONE: f"""
         phone|telephone|tel|ph|mobile|mob|cell|cellphone|contact|callback|call+back|home|work|fax {_NO},
         landline|whatsapp|daytime|best|direct|registered|good {_NO}, area code, contact details,
+        number we+have? on file|record,
         number to|i+can|we+can|should+i|can+i|can+we|shall+i|do+i call|reach|ring|text|contact|get,
         number you're|you+are calling, numero de telefono|movil|celular|contacto|whatsapp,
         un|su|tu|mi telefono|movil|celular, telefono de contacto""",
     kinds.EMAIL: """
         email|e+mail|mail address|id|addy, your|my|what|which|best|good|new|work|personal email|e+mail,
         correo electronico?, direccion de correo, su|tu|mi email|mail""",
-    kinds.NUMBER: f"the|those {_FEW} digits|numbers",
+    kinds.NUMBER: "the|those four|five|six|eight|4|5|6|8 digits|numbers",
     kinds.REFERENCE: f"""
-        order|ticket|booking|tracking|case|claim|invoice|reference|confirmation|reservation|application {_ID},
-        policy|member|membership|customer|client|subscriber|loyalty|rewards|flyer|employee|student {_ID},
-        transaction|shipment|consignment|parcel|package|return|complaint|incident|quote|job|receipt {_ID},
-        po|rma|awb|docket|contract|repair|request|delivery|prescription|rx|bill|payment|refund|file {_ID},
-        patient|group|check|cheque|permit|waybill|dispute|report|enquiry|staff|badge|trace|tag|bag {_ID},
+        {_FILED}|reference {_ID}, frequent flyer|flier, eticket, e ticket, air? waybill, bill of lading,
         booking|tracking|reference|reservation|promo|discount|voucher|coupon|offer|referral|return code,
-        consumer|connection|subscription|donor|supporter|docket|lab|sample|accession|chart|record {_ID},
+        renewal|invite|invitation|redemption|promotional|promotion|collection|pickup|campaign|course code,
         loyalty|rewards|membership|member|library|club|points|travel|oyster|sim|insurance card {_NO},
-        agreement|referral|container|notice|penalty|citation|campaign|job+card|rx|r+x {_ID}, p n r,
+        loyalty|rewards|membership|library|club|points|oyster|nectar|bus|student|staff card, clubcard,
+        p n r, rrn, mrn, pcn, microchip,
         record locator, itinerary, bag tag, logged|filed|raised it|that|this? for+you? under|as, pnr,
         purchase|work order, reference, localizador, referencia,
         numero de|del la|su|mi? pedido|reserva|seguimiento|factura|incidencia|caso|poliza|cliente|envio|orden,
@@ -129,38 +152,44 @@ NAMING = {
         registration|plate|vin|chassis|room|seat|store|bus|catalogue|article|asset|vat|company {_NO},
         error|fault|status|decline|response|stop code|codes,
         product|item|model|bar|tax|colour|color|part|batch code|codes,
+        diagnosis|cpt|icd|procedure|billing|country|store|paint|engine|cost|project|airport code|codes,
         meter|the|a|your|my|this|current|latest|new|gas|electric reading|readings, imei, iccid, mpan,
-        mprn, vin, sku, isbn, upc, ean, barcode, serial, s n, mileage, odometer, ip address, mac address,
+        mprn, gst, gstin, vin, sku, isbn, upc, ean, barcode, serial, s n, sn, service tag, mileage,
+        odometer, ip address, mac address,
         licence|license|number plate, numero de serie|vuelo|modelo, codigo de error, lectura""",
     kinds.ADDRESS: """
         address, zip|post|postal code, zip, postcode, eircode, house|flat|apartment|door|unit number,
-        direccion, codigo postal, domicilio""",
+        direccion, codigo postal, numero de apartamento|piso|casa|puerta|portal, domicilio""",
     kinds.NAME: """
         your|my own? full|first|last|given? name, surname, am i speaking|talking,
-        name on the card|account, holder|holders|patient|customer 's? name, su|tu|mi nombre""",
+        name on the card|account, my maiden name, holder|holders|patient|customer 's? name,
+        su|tu|mi nombre""",
     kinds.QUANTITY: """
         how much|many|old|long|big|far, amount, quantity, what size|year|age|floor, your age,
         cuanto|cuantos, cuantas, importe, cantidad""",
     kinds.SCHEDULE: """
         what|which time|day|date|days|dates,
         when would|do|did|is|was|are|can|will|shall|should|works|suits, how about,
-        start|delivery|due|renewal|travel|departure|purchase|joining|move|end date, que dia|hora""",
+        start|delivery|due|renewal|travel|departure|purchase|joining|move|end date,
+        date|time of the|your|that? transaction|charge|payment|purchase|accident|incident|visit|travel|loss,
+        que dia|hora""",
 }
 """Phrases that name a value, and so explain one that comes some way off or in the next turn."""
 
 HINTING = {
     kinds.CARD: f"""
-        card|cards|cc|tarjeta|discover|{_BRAND}, credit|debit|gift card, debit, plastic""",
+        card|cards|cc|tarjeta|tdc|discover|{_BRAND}, credit|debit|gift card, debit, plastic""",
     kinds.CVV: "on the back, back, por detras",
     kinds.EXPIRY: """
         expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, run|runs out,
-        validity""",
+        validity, visa expire|expires|expiring|expired|runs+out|run+out""",
     kinds.ACCOUNT_NUMBER: "account|acct|acc|ac|a+c|checking|chequing|savings|cuenta, direct debit",
+    kinds.BANK_CODE: "sort, transit, institution",
     kinds.SSN: "social",
     kinds.GOVERNMENT_ID: """
         passport|licence|license|pan|pan+card|nhs|ni|medicare|dl|pasaporte|licencia|id+card""",
     kinds.PIN: "alarm, keypad, padlock, combination",
-    kinds.PASSWORD: "pass, login",
+    kinds.PASSWORD: "pass, login|logon|signin, log|logged|logging|sign|signed|signing me? in|on|into",
     kinds.ONE_TIME_CODE: """
         code|codes|codigo, confirmation code, sent|send|sending you? a|an text|sms, texted you""",
     kinds.API_KEY: "key, token, secret",
@@ -179,12 +208,14 @@ HINTING = {
         order|orders|ticket|tickets|booking|tracking|case|claim|invoice|ref|confirmation|reservation|policy,
         po|rma|awb|parcel|package|shipment|consignment|transaction|txn|quote|receipt|membership|application,
         complaint|incident|voucher|coupon|promo|label|contract|warranty|lease|subscription|offer|plan|job,
-        invoices|claims|cases|bookings|parcels|rx|repair|request|container|agreement|referral|job+card,
+        inv|invoices|claims|cases|bookings|parcels|rx|repair|request|container|agreement|referral|job+card,
+        prescription|permit|citation|cheque|dispute|waybill|docket|courier|raised|logged|lodged,
         fedex|ups|usps|dhl|dpd|evri|royal+mail,
         pedido|reserva|seguimiento|factura|incidencia|caso|poliza|envio|orden|folio|contrato""",
     kinds.PRODUCT: """
         model|version|firmware|build|flight|train|error|fault|meter|item|part|product|room|seat|gate|platform,
-        extension|ext|route|bus|size|modelo|vuelo|reg|registration|plate""",
+        extension|ext|route|bus|size|modelo|vuelo|reg|registration|plate,
+        username|user+name|user|userid|laptop|hostname|ssid""",
     kinds.ADDRESS: """
         apartment|apt|flat|suite|unit|floor|box|building|street|sector|plot|piso|calle,
         live|living|lives at|in, at number""",
@@ -197,7 +228,7 @@ HINTING = {
         appointment|slot|booked|scheduled|available|availability|due|arrive|arrives|arriving|delivery|visit,
         delivered|deadline|renews|renewal|cita|monday|tuesday|wednesday|thursday|friday|saturday|sunday""",
     FRAGMENT: f"""
-        ending|ends|end|ended|finishing|finishes in|with|on, ending, ends,
+        ending|ends|end|ended|finishing|finishes in|with|on, ending, ends, finishing, finishes,
         last|first|final|next {_FEW} digits?, last|first|final|next|remaining digit|digits|numbers,
         starts|starting|begins|beginning|start with|in, starts, begins,
         termina|terminada|acaba|acabada|terminado en, empieza|comienza por|con, terminacion,
@@ -208,7 +239,7 @@ HINTING = {
         pin it|down|this, sim|memory|sd|graphics|birthday|key|room|report|business card, dress code,
         qr code, source code, by email|phone|text, phone bill|line|call|plan|contract,
         boarding|bus|season|day pass, back to|in|on|at|from|by|up,
-        call|get|come|go|money|pay|it|you|be back, born and raised, new born,
+        call|get|come|go|money|pay|it|you|be back, born and raised, new born, a birthday,
         my|your birthday party|cake|present|gift|dinner""",
 }
 """Words with other uses, which explain only a value right beside them."""

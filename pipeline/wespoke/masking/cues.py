@@ -13,10 +13,11 @@ from wespoke.masking.tokens import Tokens
 
 _POSTAL = STREETS - TALK | word_set("address delivery deliver area city postal locality district shipping")
 _CREDENTIALS = frozenset({kinds.SECURITY_ANSWER, kinds.PIN, kinds.PASSWORD})
-_VERIFYING = word_set("security verify verification verifying identity seguridad verificar")
+VERIFYING = word_set("security verify verification verifying identity seguridad verificar")
 _RELATIVE = word_set("that which number it is 's the one que")
-_TEXTED = word_set("text texted sms sent send email emailed received phone mobile app login")
+TEXTED = word_set("text texted sms sent send email emailed received phone mobile app login llego")
 _DISPLAYS = word_set("display machine screen flashing blinking showing boiler printer panel")
+_PAYING = word_set("payment transfer transaction upi neft imps rtgs approved prior return insurance insurer")
 _PLACE_QUESTIONS = word_set("where city town place hospital country donde ciudad")
 
 _QUALIFIERS = frozenset({*ORDINALS, *VALUES}) | word_set("""
@@ -28,7 +29,7 @@ _QUALIFIERS = frozenset({*ORDINALS, *VALUES}) | word_set("""
 _DETERMINERS = word_set("the your a an her his their su tu")
 _OPENERS = _DETERMINERS | word_set("my mi un what which best good new work personal")
 _REQUESTS = word_set("""
-    what whats which is was have take get got give confirm provide tell need enter say spell read share
+    what whats which is are was have take get got give confirm provide tell need enter say spell read share
     state repeat verify with and or for know remember type send want like choose use about out grab dice
     diga digame indica indique indiqueme da deme dar darme facilita cual es y confirma confirmar necesito
 """)
@@ -143,22 +144,45 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
             link = tokens.words[before.last + 1 : cue.first]
             owners += [before] if _RELATIVE.issuperset(link) else []
         cue.kind, cue.fragment = owners[-1].kind if owners else kinds.CARD, True
+        if (
+            not owners
+            and context - {kinds.OTHER} == {kinds.REFERENCE}
+            and tokens.words[cue.first].startswith(("start", "begin"))
+        ):
+            cue.kind = kinds.REFERENCE
         cue.names = (
             bool(owners)
             or tokens.word(cue.first - 1) in ("number", "one")
-            or not context.isdisjoint(kinds.OF_A_CARD)
+            or not context.isdisjoint((*kinds.OF_A_CARD, kinds.PHONE, kinds.ACCOUNT_NUMBER))
         )
         return True
     if tokens.words[cue.first : cue.last + 1] in (["a", "c"], ["s", "c"]):
         return tokens.gaps[cue.last] in ("/", ".", "\\")
     if cue.kind not in kinds.MASKED_BY_DEFAULT:
         return cue.kind != GENERIC
+    if _is_part_of_a_name(cue, tokens):
+        return False
     around = tokens.words[max(0, cue.first - 12) : cue.last + 9]
     spoken_of = context | {c.kind for c in earlier}
+    if cue.kind == kinds.CARD and tokens.words[cue.last] == "one" and kinds.REFERENCE in context:
+        # "The long one" of the numbers on a receipt.
+        return not spoken_of.isdisjoint(kinds.OF_A_CARD)
     if cue.kind == kinds.NUMBER:
         # "The six digits" are those of whatever else is spoken of.
-        return not spoken_of and tokens.word(cue.last + 1) not in ("of", "on", "from", "at", "in")
-    if cue.kind == kinds.EXPIRY:
+        return spoken_of.isdisjoint(kinds.MASKED_BY_DEFAULT) and tokens.word(cue.last + 1) not in (
+            "of",
+            "on",
+            "from",
+            "at",
+            "in",
+        )
+    if tokens.words[cue.first] in ("utr", "auth", "authorization", "authorisation") and "token" not in around:
+        # Banks and insurers call their own references so.
+        after_a_card = tokens.words[cue.first] != "utr" and not spoken_of.isdisjoint(kinds.OF_A_CARD)
+        is_paying = after_a_card or not _PAYING.isdisjoint(around)
+        if is_paying and TEXTED.isdisjoint(around) and "tax" not in around:
+            cue.kind = kinds.REFERENCE
+    elif cue.kind == kinds.EXPIRY:
         owner = before.kind if before and not before.answered else None
         if owner in (kinds.REFERENCE, kinds.GOVERNMENT_ID, kinds.ONE_TIME_CODE, kinds.PASSWORD):
             cue.kind = kinds.SCHEDULE if kinds.CARD not in {c.kind for c in earlier} else cue.kind
@@ -166,6 +190,8 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
             cue.names = True
         elif not spoken_of.isdisjoint((kinds.GOVERNMENT_ID, kinds.REFERENCE)) and not cue.names:
             cue.kind = kinds.SCHEDULE
+    elif cue.kind == kinds.BANK_CODE and not cue.names:
+        return tokens.word(cue.last + 1).isdigit()
     elif cue.kind == kinds.CVV and not cue.names:
         return not spoken_of.isdisjoint(kinds.OF_A_CARD) and tokens.word(cue.first - 1) in ("the", "and", "")
     elif cue.kind == kinds.PIN and tokens.words[cue.first] in ("pin", "pincode") and "card" not in around:
@@ -178,7 +204,7 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
             cue.kind = kinds.ADDRESS
     elif cue.kind == kinds.ONE_TIME_CODE and not cue.names and before and before.kind == kinds.PRODUCT:
         cue.kind = kinds.PRODUCT
-    elif cue.kind == kinds.ONE_TIME_CODE and not cue.names and _TEXTED.isdisjoint(around):
+    elif cue.kind == kinds.ONE_TIME_CODE and not cue.names and TEXTED.isdisjoint(around):
         is_numeric = any(word.isdigit() and len(word) >= 4 for word in tokens.words[cue.last : cue.last + 4])
         if tokens.words[cue.first] == "confirmation" and not is_numeric:
             cue.kind, cue.names = kinds.REFERENCE, True
@@ -188,13 +214,27 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
             cue.kind = kinds.SECURITY_ANSWER
     elif cue.kind == kinds.SECURITY_ANSWER and not cue.names:
         # Pets and first cars are what memory is for, except while an identity is being checked.
-        return not (spoken_of.isdisjoint(_CREDENTIALS) and _VERIFYING.isdisjoint(around))
+        is_checking = kinds.SECURITY_ANSWER in spoken_of or not context.isdisjoint(_CREDENTIALS)
+        is_checking = is_checking or (tokens.words[cue.first] == "pet" and kinds.PIN in spoken_of)
+        return is_checking or not VERIFYING.isdisjoint(around)
     return True
+
+
+def _is_part_of_a_name(cue: Cue, tokens: Tokens) -> bool:
+    """As in "1Password", "a 12 pin connector", "pet-friendly" and the path of a link."""
+    gap, before = tokens.gaps[cue.first], tokens.word(cue.first - 1)
+    if cue.kind == kinds.SECURITY_ANSWER and not cue.names:
+        return tokens.gaps[cue.last + 1] == "-"
+    if cue.kind in (kinds.PIN, kinds.PASSWORD) and len(before) <= 2 and before.isdigit():
+        return gap in ("", "-") or tokens.word(cue.first - 2) in ("a", "an", "the")
+    return gap == "/" and tokens.gaps[cue.first - 1] == "." and cue.kind == kinds.PASSWORD
 
 
 def is_request(tokens: Tokens, cue: Cue) -> bool:
     """Whether an agent's cue asks for the value: "can I take your PIN", not "I have reset your PIN"."""
     if tokens.words[cue.first] in ("what", "which", "how", "when", "who", "que", "cuanto", "cuantos"):
+        return True
+    if _is_prompt(tokens, cue):
         return True
     index = cue.first - 1
     while not tokens.opens_clause(index + 1) and cue.first - index < 12:
@@ -205,7 +245,7 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
             break
         index -= 1
     lead = tokens.words[max(0, index - 4) : index + 1] if not tokens.opens_clause(index + 1) else []
-    if not lead or lead[-1] in _PREAMBLES:
+    if not lead or (lead[-1] in _PREAMBLES and lead[-2:-1] not in (["can't"], ["cannot"], ["don't"])):
         # "And your PIN?" asks, and so does "your PIN is", but "your PIN is blocked" does not.
         ends = tokens.opens_clause(cue.last + 1) or tokens.opens_clause(cue.last + 2)
         return ends or tokens.word(cue.last + 1) not in _STATEMENTS
@@ -215,6 +255,15 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
         return NEGATIONS.isdisjoint(lead[-4:]) and (may_i or not has_it)
     question = tokens.words[max(0, cue.first - 7) : cue.first]
     return cue.kind == kinds.SECURITY_ANSWER and not {"what", "which", "where", "who"}.isdisjoint(question)
+
+
+def _is_prompt(tokens: Tokens, cue: Cue) -> bool:
+    """Whether the turn is only a name for the value: "billing zip", "annual income please"."""
+    lead, rest = tokens.words[: min(cue.first, 7)], tokens.words[cue.last + 1 : cue.last + 3]
+    is_noun_phrase = all(
+        word in _QUALIFIERS or word in ("and", "y", "nombre") or word not in TALK for word in lead
+    )
+    return cue.first <= 5 and rest in ([], ["please"]) and is_noun_phrase and tokens.gaps[-1].strip() != "."
 
 
 def _qualifies(tokens: Tokens, index: int) -> bool:

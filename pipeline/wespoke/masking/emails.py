@@ -25,7 +25,7 @@ _SPELLING = word_set(
 _LOCAL_JOINS = frozenset({"", ".", "_", "-", "+", "%", "'", "..", "__", "._"})
 _HINT = re.compile("@|mail|yahoo|outlook|icloud")
 _DOMAIN_JOINS = ("", "-", ".")
-_NEVER_IN_A_DOMAIN = FUNCTION_WORDS - _SPELLING
+_NEVER_IN_A_DOMAIN = FUNCTION_WORDS - _SPELLING - word_set("and one my")
 _MOST_WORDS = 48
 
 
@@ -133,6 +133,8 @@ def _domain_end(tokens: Tokens, first: int) -> int | None:
 
 def _is_ending(tokens: Tokens, index: int, place: int, after_an_ending: bool) -> bool:
     word, before, gap = tokens.words[index], tokens.words[index - 1], tokens.gaps[index]
+    if before == "dot" and len(word) == len(tokens.word(index + 1)) == 1:
+        return True
     if before in _DOTS:
         return word in _ENDINGS or (before in SEPARATORS and (word == "in" or word not in FUNCTION_WORDS))
     if gap == ".":
@@ -166,6 +168,8 @@ def _local_start(tokens: Tokens, end: int) -> int:
         misheard = word in SOUND_ALIKES and before in VALUES
         if spelled or joined or bound or misheard or word not in (FUNCTION_WORDS if is_nearest else TALK):
             first = index
+        elif word == "the" and before in COPULAS and first == index + 1 < end:
+            return index
         elif word not in _SPELLING or first - index > 2:
             break
     return first

@@ -6,7 +6,7 @@ from wespoke.masking import kinds
 from wespoke.masking.cues import Cue
 from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
 from wespoke.masking.number import Number
-from wespoke.masking.number_words import word_set
+from wespoke.masking.number_words import VALUES, word_set
 from wespoke.masking.pieces import Form
 from wespoke.masking.runs import is_letter
 from wespoke.masking.talk import COPULAS, FUNCTION_WORDS
@@ -19,7 +19,7 @@ _NAMING_LINKS = COPULAS | word_set("it number numbers no nr num id ref the um uh
 _OWNING = word_set("on for of from with de del")
 _PLURALS = word_set("numbers nos codes orders tickets references ids")
 _LONGEST_LINK = 7
-_LEAST_AFTER_A_HINT = {kinds.PHONE: 7, kinds.GOVERNMENT_ID: 5, kinds.CVV: 3}
+_LEAST_AFTER_A_HINT = {kinds.PHONE: 7, kinds.GOVERNMENT_ID: 5, kinds.CVV: 3, kinds.BANK_CODE: 3}
 
 
 class TurnCues:
@@ -33,6 +33,11 @@ class TurnCues:
         """The nearest first."""
         place = bisect_left(self._starts, number.run.first)
         return self._cues[max(0, place - most) : place][::-1]
+
+    def around(self, number: Number) -> list[Cue]:
+        """The few before it, and the next."""
+        place = bisect_left(self._starts, number.run.first)
+        return self._cues[max(0, place - 3) : place + 1]
 
     def beside(self, number: Number) -> Cue | None:
         """A cue that only small words part from the number."""
@@ -116,8 +121,12 @@ class TurnCues:
         )
 
     def later(self, number: Number) -> str | None:
-        """The secret that is named just after a number of its length: "I put in 4821 as my PIN"."""
+        """What is named just after a number: "I put in 4821 as my PIN", "4412098, that's the order"."""
         place = bisect_left(self._starts, number.run.first)
+        if "a" in number.lead()[-2:] or "an" in number.lead()[-2:]:
+            return None
+        if place < len(self._cues) and self._labels(self._cues[place], number):
+            return self._cues[place].kind
         for cue in self._cues[place : place + 2]:
             is_near = (
                 cue.first - number.run.last <= _LONGEST_LINK and cue.kind in SECRETS and not cue.answered
@@ -135,9 +144,21 @@ class TurnCues:
                 return cue.kind
         return None
 
+    def _labels(self, cue: Cue, number: Number) -> bool:
+        """Whether the cue stands in apposition: "4412098, my sofa order", not "4412098 and my order"."""
+        tokens, last = self._tokens, number.run.last
+        if cue.kind not in kinds.IDENTIFIERS or cue.first - last > 6 or number.size >= 9:
+            return False
+        between = [word for word in tokens.words[last + 1 : cue.first] if word not in ("that", "which", "it")]
+        between = between[1:] if between[:1] and between[0] in COPULAS else between
+        is_noun_phrase = between[:1] in (["the"], ["my"], ["your"]) and FUNCTION_WORDS.isdisjoint(between[1:])
+        following = tokens.word(cue.last + 1)
+        has_own_value = following in COPULAS or following.isdigit() or following in VALUES
+        return is_noun_phrase and not has_own_value and not number.looks_personal() and number.size >= 4
+
     def earlier(self, number: Number, *, harmless: bool) -> Cue | None:
         """A cue further back in the turn that has had no value yet. `harmless` lets it be an order's."""
-        if number.placed or number.size < 3:
+        if number.placed or number.size < 3 or (number.before in ("a", "an") and not number.dictated):
             return None
         cues = self.before(number, 4)
         if any(c.kind in SECRETS and c.names and not c.answered and number.is_whole(c.kind) for c in cues):
@@ -150,6 +171,7 @@ class TurnCues:
                 explains = number.alone and cue.names
             elif cue.kind in SECRETS:
                 whole = number.is_whole(cue.kind) and not number.is_year
+                whole = whole and (cue.names or number.form is not Form.CODE or number.size >= 5)
                 explains = (
                     (number.alone or whole or number.dictated)
                     if cue.names
@@ -157,6 +179,10 @@ class TurnCues:
                 )
             else:
                 introduced = cue.names or is_plural or number.before in COPULAS or number.before == "number"
+                is_aside = (
+                    not number.before and number.run.first - cue.last <= 5 and number.size in (7, 8, 12, 13)
+                )
+                introduced = introduced or is_aside
                 explains = harmless and cue.kind in kinds.IDENTIFIERS and number.alone and introduced
             if explains:
                 cue.answered = True
@@ -185,7 +211,9 @@ def _explains_date(cue: Cue, number: Number, between: list[str]) -> bool:
         )
     if cue.kind == kinds.EXPIRY and number.names_day():
         return False
-    doubtful = between[-1:] in (["at"], ["for"], ["by"]) or (number.form is Form.DIGITS and number.size < 3)
+    doubtful = between[-1:] in (["at"], ["for"], ["by"]) or (
+        number.form is Form.DIGITS and number.size < 3 and not (cue.names and between[-1:] in ([], ["in"]))
+    )
     return number.fits(cue.kind, surely=True) and (number.alone or not doubtful)
 
 
@@ -215,4 +243,7 @@ def _explains_secret(cue: Cue, number: Number, between: list[str]) -> bool:
         )
     given = number.alone or not between
     least = _LEAST_AFTER_A_HINT.get(cue.kind, 4)
+    if cue.kind == kinds.ACCOUNT_NUMBER and not _NAMING_LINKS.issuperset(between):
+        # "My account shows 12450."
+        least = 6
     return number.size >= 7 or (given and (number.dictated or (number.size >= least and not number.is_year)))

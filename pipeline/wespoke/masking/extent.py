@@ -11,6 +11,7 @@ from wespoke.masking.tokens import Found, Tokens
 
 _SPELLING = word_set("as in for like de um uh er and then dash hyphen letter letra la the double")
 _AFTER_A_PREPOSITION = word_set("the a my your you me that this it now us be")
+_KEYS = word_set("hash star")
 _MOST_LETTERS = 40
 
 
@@ -19,9 +20,13 @@ def extent_of(tokens: Tokens, run: Run, kind: str, taken: Container[int]) -> Fou
     before = tokens.word(first - 1)
     if run.form is Form.DATE:
         return tokens.found(first - (before in ("the", "el")), last, kind)
-    if kind in (kinds.PHONE, kinds.NUMBER) and before in ("plus", "mas"):
+    if before in ("plus", "mas") and (kind == kinds.PHONE or len(run.chain) >= 7):
         first -= 1
-    if kind in kinds.LETTERED:
+    if kind == kinds.PIN:
+        first, last = first - (before in _KEYS), last + (tokens.word(last + 1) in _KEYS)
+    if kind == kinds.PHONE and (tokens.word(first - 2), before) == ("area", "code"):
+        first -= 2
+    if kind in kinds.LETTERED or kind in (kinds.SSN, kinds.CARD):
         first, last = _over_letters(tokens, first, -1, taken), _over_letters(tokens, last, 1, taken)
     if kind in (kinds.GOVERNMENT_ID, kinds.IBAN, kinds.BANK_CODE) and _is_prefix(tokens, first - 1, taken):
         first -= 1
@@ -37,8 +42,11 @@ def _with_sound_alikes(tokens: Tokens, run: Run, kind: str) -> tuple[int, int]:
     """Takes in a "to" or "for" at either end, unless it plainly is the word: "change it to", "for my"."""
     head, tail = run.pieces[0].first, run.pieces[-1].last
     is_whole = len(run.chain) in kinds.USUAL_DIGITS.get(kind, ())[:1]
+    may_be_a_word = tokens.words[tail] in ("to", "for")
     after_a_verb = not tokens.opens_clause(head) and tokens.word(head - 1) not in FILLERS
-    before_a_noun = not tokens.opens_clause(tail + 1) and tokens.word(tail + 1) in _AFTER_A_PREPOSITION
+    before_a_noun = (
+        may_be_a_word and not tokens.opens_clause(tail + 1) and tokens.word(tail + 1) in _AFTER_A_PREPOSITION
+    )
     leads = is_whole and after_a_verb and tokens.words[head] in ("to", "for")
     return run.first if leads else head, run.last if before_a_noun else tail
 

@@ -1,20 +1,34 @@
 """Decides what each number of a turn is, from the words beside it, the turns before it, and its shape."""
 
 from wespoke.masking import kinds
+from wespoke.masking.card_details import after_card, by_card_nearby, by_missing_code, gave_card
 from wespoke.masking.context import Context
+from wespoke.masking.continuation import by_correction, by_dictation, corrects_harmless
 from wespoke.masking.cues import Cue
 from wespoke.masking.explain import TurnCues
 from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
 from wespoke.masking.number import DATED, Number
+from wespoke.masking.number_words import word_set
 from wespoke.masking.pieces import Form
 from wespoke.masking.recognizers import Recognizers
 from wespoke.masking.runs import Run
-from wespoke.masking.shapes import LONG_NUMBER, by_shape, is_valid_card, is_written_ssn
+from wespoke.masking.shapes import (
+    LONG_NUMBER,
+    by_shape,
+    is_national_insurance,
+    is_shipment,
+    is_valid_card,
+    is_written_ssn,
+)
 from wespoke.masking.state import MaskState
-from wespoke.masking.talk import FUNCTION_WORDS
+from wespoke.masking.talk import COPULAS, FUNCTION_WORDS, TALK
 from wespoke.masking.tokens import Tokens
 
 _MAY_BE_KEPT = SECRETS - kinds.ALWAYS_MASKED
+_KEYING = word_set("""
+    type typed typing enter entered entering punch punched keyed keying door gate lock safe lockbox voicemail
+    unlock unlocks atm digits sms authenticator
+""")
 
 
 class NumberReader:
@@ -48,6 +62,9 @@ class NumberReader:
         self._previous, self._previous_kind = number, kind
         if kind:
             self.context.note(number, kind)
+        elif not self._caller and number.names_day() and not number.slight:
+            # The caller's next date picks among those on offer.
+            self.context.note(number, kinds.SCHEDULE)
         return kind
 
     def _explained(self, number: Number) -> str | None:
@@ -55,6 +72,9 @@ class NumberReader:
         context, cue = self.context, self._cues.beside(number)
         if number.is_partly_hidden():
             return cue.kind if cue and cue.kind in SECRETS else kinds.CARD
+        is_unclaimed = not cue or cue.kind == kinds.SCHEDULE
+        if is_unclaimed and gave_card(context) and number.may_be_expiry() and number.before != "at":
+            return kinds.EXPIRY
         if cue:
             return cue.kind
         if number.street_end():
@@ -67,19 +87,39 @@ class NumberReader:
             return cue.kind
         if self._previous and self._ends_a_range(number, self._previous):
             return None
-        return (
-            context.by_card_nearby(number)
-            or context.by_correction(number)
+        if is_shipment(number) and context.awaited(number) is None:
+            return kinds.REFERENCE
+        if (
+            kind := by_card_nearby(context, number)
+            or by_correction(context, number)
             or context.by_question(number)
-            or context.by_dictation(number)
-            or context.by_subject(number)
-            or self._cues.later(number)
+        ):
+            return kind
+        kind = by_dictation(context, number) or context.by_subject(number) or by_missing_code(context, number)
+        if kind and (kind in SECRETS or not self._outweighs_the_past(number)):
+            return kind
+        return self._cues.later(number)
+
+    def _outweighs_the_past(self, number: Number) -> bool:
+        """Whether its own turn makes a secret likelier than the order or model that was spoken of before."""
+        if number.size < 6:
+            return False
+        if any(
+            cue.kind in SECRETS and not cue.answered and cue.kind != kinds.EMAIL
+            for cue in self._cues.around(number)
+        ):
+            return True
+        last = self.context.dictation
+        is_new = number.size >= LONG_NUMBER and not (
+            number.is_bare() or (last and last.digits == number.size)
         )
+        return (is_new and self._caller) or number.before == "plus" or is_national_insurance(number)
 
     def _ends_a_range(self, number: Number, before: Number) -> bool:
         """Whether it goes with a harmless number before it: "between two and four"."""
         alike = number.run.follows and number.size < 5 and number.form is before.form
-        return alike and self._previous_kind is None and not (before.alone or before.slight)
+        is_list = number.size == before.size and before.run.digits < number.run.digits
+        return alike and self._previous_kind is None and (is_list or not (before.alone or before.slight))
 
     def _by_number_before(self, number: Number, before: Number) -> str | None:
         """A piece of the same number, or what a caller adds in the same breath."""
@@ -100,7 +140,7 @@ class NumberReader:
             alike = digits == len(before.run.digits) or (one_number and digits < LONG_NUMBER)
             return kind if alike and not number.looks_personal() else None
         if (kind == kinds.CARD and not one_number) or (kind == kinds.EXPIRY and digits == 3):
-            kind = self.context.after_card(number)
+            kind = after_card(self.context, number)
         return kind if self._adds_to_secret(number, before, kind) else None
 
     def _adds_to_secret(self, number: Number, before: Number, kind: str) -> bool:
@@ -127,9 +167,32 @@ class NumberReader:
         return number.fits(kind, surely=kind in DATED or adjoins) and (number.alone or len(run.digits) >= 3)
 
     def _unannounced(self, number: Number) -> str | None:
-        """Digits that are all of a caller's turn, and answer nothing, may be the first group of a card."""
+        """A short number that nothing explains is masked if it is dictated, keyed in, or all of a turn."""
         words, run = self._tokens.words, number.run
-        if self.context.asked or not self._caller or len(words) > 20 or number.form is not Form.DIGITS:
+        if number.form is not Form.DIGITS or not self._caller:
+            return None
+        # Letters beside a few digits make a reference or a postcode of them.
+        is_labelled = number.is_labelled() or number.is_lettered()
+        if number.size in (4, 6) and not (is_labelled or number.placed or number.run.digits.endswith("00")):
+            keyed = not _KEYING.isdisjoint(number.lead()) and (
+                number.alone or number.dictated or number.before in _KEYING
+            )
+            if keyed and not (number.is_year and not number.dictated and number.before not in COPULAS):
+                return kinds.PIN
+        least = 4 if self.context.asked or not number.alone else 3
+        stands_apart = number.closes or self._tokens.word(run.last + 1) in TALK
+        may_be_a_zip = number.size == 5 and (
+            bool(self.context.asked) or not number.is_bare() or number.placed
+        )
+        if (
+            number.dictated
+            and number.size >= least
+            and not may_be_a_zip
+            and stands_apart
+            and not (is_labelled or corrects_harmless(self.context, number))
+        ):
+            return kinds.NUMBER
+        if self.context.asked or len(words) > 20:
             return None
         is_time = number.size == 4 and run.chain < "2360" and run.chain[-1] in "05"
         is_all = number.alone and FUNCTION_WORDS.issuperset(words[: run.first] + words[run.last + 1 :])

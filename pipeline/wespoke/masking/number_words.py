@@ -78,6 +78,9 @@ STREETS = word_set("""
 """)
 STREETS_BEFORE_NAME = word_set("rue calle avenida carrera paseo via strada rua piazza avenue")
 
+SPANISH_LETTERS = word_set("be ce ge ka pe cu ese")
+"""Letters only beside other letters or digits."""
+
 CODE_WORDS = word_set("""
     alpha alfa bravo charlie delta echo foxtrot golf hotel india juliet juliett kilo lima mike november
     oscar papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu zed zee efe hache

@@ -14,13 +14,17 @@ from wespoke.masking.tokens import Found
 _HEDGES = COPULAS | word_set("""
     um uh er erm eh just like either probably maybe actually still now definitely currently always simply i
     think believe guess should must would might could will been has set called named all lowercase lower
-    case capital the word it something name answer to
+    case capital the word it something name answer to de del la el los
 """)
+_TRYING = word_set("put typed typing entered entering tried trying chose picked gave wrote puse")
 _CHANGES = word_set("changed change set reset updated update switched made make cambie")
 _QUALIFYING = word_set("for on to of i that which you we from at as de del para que")
 _OWNERS = word_set("my the mi mother mothers 's new old")
 _NOT_A_VALUE = (TROUBLE | FUNCTION_WORDS | {*ORDINALS, *VALUES}) - {"correct"}
-_NOT_A_PASSWORD = re.compile(r"[A-Za-z_]+(?:\.\d+)?|\d+-?[a-z]+|https?:.*|www\..*|[A-Z\d-]+")
+_NOT_A_PASSWORD = re.compile(
+    r"[A-Za-z_]+(?:\.\d+)?|\d+-?[a-z]+|https?:.*|www\..*|[A-Z\d-]+|\d\d?-[A-Za-z]{3}-\d+|(?:req|cus|evt|ch|pi|sub)_.*|v\d.*|i[A-Z][a-z]+\d+"
+)
+_SHORTEST_KEY = 14
 _LONGEST_LINK = 14
 
 
@@ -32,6 +36,8 @@ def find_offered(phrases: Phrases, cues: list[Cue], caller: bool) -> Iterator[Fo
         first = _value_after(phrases, cue, caller)
         if first is None and cue.names and caller and cue.kind != kinds.EMAIL:
             first = _value_before(phrases, cue)
+        if first is None and cue.names and caller and cue.kind in (kinds.PASSWORD, kinds.SECURITY_ANSWER):
+            first = _value_tried(phrases, cue)
         if first is not None:
             cue.answered = True
             last = phrases.end_of(first)
@@ -40,15 +46,17 @@ def find_offered(phrases: Phrases, cues: list[Cue], caller: bool) -> Iterator[Fo
                 yield phrases.claim(other, phrases.end_of(other), cue.kind)
 
 
-def find_written_passwords(phrases: Phrases, cues: list[Cue]) -> Iterator[Found]:
-    """Whatever is written like a password and is not named as something else."""
-    named = {cue.last + step for cue in cues if cue.kind not in kinds.WORDED for step in (0, 1, 2)}
+def find_written_secrets(phrases: Phrases, cues: list[Cue], kind: str) -> Iterator[Found]:
+    """Whatever is written like a password or a key, and is not named as something else."""
+    least = _SHORTEST_KEY if kind == kinds.API_KEY else 0
+    others = [cue.last for cue in cues if cue.kind not in kinds.WORDED]
+    named = {last + step for last in others for step in (0, 1, 1 + (phrases.tokens.word(last + 1) in TALK))}
     index = 0
     while index < len(phrases.tokens.words):
         last = phrases.chunk_end(index)
         is_shaped = last > index and index not in named and phrases.is_shaped(index)
-        if is_shaped and not _NOT_A_PASSWORD.fullmatch(phrases.chunk(index)):
-            yield phrases.claim(index, last, kinds.PASSWORD)
+        if is_shaped and len(chunk := phrases.chunk(index)) >= least and not _NOT_A_PASSWORD.fullmatch(chunk):
+            yield phrases.claim(index, last, kind)
         index = last + 1
 
 
@@ -94,7 +102,8 @@ def _past_qualifier(phrases: Phrases, cue: Cue) -> int | None:
             return index
         if tokens.opens_clause(index):
             break
-        if word in COPULAS or (word == "to" and changes):
+        is_auxiliary = tokens.word(index + 1) in ("given", "sent", "told", "using", "issued")
+        if (word in COPULAS and not is_auxiliary) or (word == "to" and changes):
             return index
     return None
 
@@ -140,10 +149,24 @@ def _is_given(phrases: Phrases, cue: Cue, first: int, linked: bool, caller: bool
     if tokens.words[cue.last] in ("question", "questions"):
         return caller and linked and tokens.opens_clause(first + 1)
     if linked:
-        return cue.names or cue.kind == kinds.SECURITY_ANSWER or tokens.words[first].isdigit()
+        is_field = tokens.words[cue.last] == "pass" and ":" in tokens.gaps[first]
+        return cue.names or is_field or cue.kind == kinds.SECURITY_ANSWER or tokens.words[first].isdigit()
     ends = tokens.opens_clause(last + 1) or tokens.word(last + 1) in ("and", "or", "but")
     adjoins = first == cue.last + 1 and not tokens.opens_sentence(first) and caller and cue.names
     return adjoins and (tokens.written(first).istitle() or (ends and last - first < 4))
+
+
+def _value_tried(phrases: Phrases, cue: Cue) -> int | None:
+    """As in "it asks for my first pet, I put Rex and no luck"."""
+    tokens = phrases.tokens
+    for verb in range(max(0, cue.first - 8), min(cue.last + 10, len(tokens.words))):
+        first = verb + 1 + (tokens.word(verb + 1) == "in")
+        if tokens.words[verb] in _TRYING and _starts_value(phrases, first):
+            after = phrases.end_of(first) + 1
+            ends = tokens.opens_clause(after) or tokens.word(after) in ("and", "but", "as", "or")
+            if ends and not tokens.words[first].endswith("ing"):
+                return first
+    return None
 
 
 def _value_before(phrases: Phrases, cue: Cue) -> int | None:

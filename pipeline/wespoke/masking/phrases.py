@@ -18,11 +18,12 @@ INTRODUCERS = (COPULAS | CORRECTIONS) - {"not"} | word_set("""
 """)
 INSIDE = word_set("""
     of the and with a an then capital small upper lower uppercase lowercase case number letter as in for
-    like followed by um uh er de la y to oh i my you me all word digit
+    on like followed by um uh er de la y to oh i my you me all word digit
 """)
 """What may stand between two parts of a dictated value."""
 
-_TITLE_JOINS = frozenset({"", "of", "of the", "the", "de", "de la", "and", "um", "uh"})
+PARTICLES = word_set("the de del la el los")
+_TITLE_JOINS = frozenset({"", "of", "of the", "the", "de", "de la", "on", "upon", "and", "um", "uh"})
 _NEVER_A_PART = (
     FUNCTION_WORDS
     | frozenset(ORDINALS)
@@ -50,6 +51,8 @@ class Phrases:
         self._claimed: set[int] = set()
         self.dictation: Dictation | None = None
         """The lengths of what has been claimed."""
+        self.unsure = False
+        """Whether what has been claimed may be mere talk, or only a part of the answer."""
         self._chunk_ends = list(range(len(tokens.words)))
         for index in reversed(range(1, len(tokens.words))):
             gap = tokens.gaps[index]
@@ -65,6 +68,13 @@ class Phrases:
         self.dictation = Dictation(kind, lengths=(earlier + lengths)[:MOST_LENGTHS])
         if len(tokens.words[first]) == 1 and tokens.word(first - 1) in ("capital", "uppercase", "lowercase"):
             first -= 1
+        for _ in range(2):
+            # "The Godfather", "de la Cruz".
+            first -= (
+                tokens.word(first - 1) in PARTICLES
+                and not tokens.opens_clause(first)
+                and self.is_free(first - 1)
+            )
         start, end = tokens.start(first), tokens.end(last)
         if kind == kinds.PASSWORD:
             before, after = tokens.gaps[first], tokens.gaps[last + 1]

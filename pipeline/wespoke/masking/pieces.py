@@ -48,7 +48,8 @@ _WRITTEN = re.compile(
     rf"""
       (?P<DATE_WORD> \d{{1,2}}(?:st|nd|rd|th) )
     | (?P<MEASURE> \d{{4}}-\d\d-\d\dt[\d:.z-]{{2,24}} | (?=.*[ap]m){_CLOCK}(?:-{_CLOCK})?
-        | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}} | \d{{1,4}}(?:x\d{{1,4}}){{1,2}}(?:[cm]m)? )
+        | [\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}} | \d{{1,4}}(?:x\d{{1,4}}){{1,2}}(?:[cm]m)?
+        | 0x[\da-f]{{2,8}} )
     | (?P<DATE> [0-3]?\d(?P<mark>[-/.])[0-3]?\d(?P=mark)(?:19|20)?\d\d
         | (?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d
         | [0-3]?\d/(?:19|20)?\d\d? | [0-3]?\d[-.,](?:19|20)\d\d
@@ -130,6 +131,8 @@ def _spoken(tokens: Tokens, index: int) -> Piece | None:
     if word in MONTHS:
         if (word in ("may", "mar") and after in _NOT_A_MONTH_BEFORE) or _is_glued(tokens, index):
             return None
+        if word == "november" and _is_code_word(tokens, index):
+            return None
         return Piece(index, index, Form.DATE_WORD, "")
     if word in ORDINALS:
         return Piece(index, index, Form.DATE_WORD, str(ORDINALS[word]))
@@ -139,7 +142,7 @@ def _spoken(tokens: Tokens, index: int) -> Piece | None:
         return None
     if word == "once" and not (after == "de" or before in lexicon.SPANISH or after in lexicon.SPANISH):
         return None
-    if after in PLURALS and 1 < VALUES.get(word, 0) < 13:
+    if after in PLURALS and 1 < VALUES.get(word, 0) < 16:
         return Piece(index, index + 1, Form.DIGITS, str(PLURALS[after]) * VALUES[word])
     repeated = tokens.word(index + 2)
     if (
@@ -150,6 +153,13 @@ def _spoken(tokens: Tokens, index: int) -> Piece | None:
         return Piece(index, index + 2, Form.DIGITS, str(VALUES[repeated]) * min(VALUES[word], 16))
     value, last = _cardinal(tokens, index)
     return Piece(index, last, Form.DIGITS, str(value))
+
+
+def _is_code_word(tokens: Tokens, index: int) -> bool:
+    """Whether "november" spells the letter N."""
+    lead = tokens.words[max(0, index - 3) : index]
+    spelling = not lexicon.CODE_WORDS.isdisjoint((tokens.word(index - 1), tokens.word(index + 1)))
+    return spelling or ("n" in lead and lead[-1] in ("in", "for", "like", "n"))
 
 
 def _is_glued(tokens: Tokens, index: int) -> bool:

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from wespoke.masking import kinds
 from wespoke.masking.cues import Cue
 from wespoke.masking.emails import SEPARATORS
-from wespoke.masking.number_words import CODE_WORDS, VALUES, word_set
+from wespoke.masking.number_words import CODE_WORDS, ORDINALS, STREETS, VALUES, word_set
 from wespoke.masking.phrases import INSIDE, INTRODUCERS, Phrases
 from wespoke.masking.runs import is_letter
 from wespoke.masking.shapes import LONG_NUMBER
 from wespoke.masking.state import Dictation, MaskState, Subject, Weight
-from wespoke.masking.talk import CORRECTIONS, FILLERS, FUNCTION_WORDS, LEAD_INS, TALK
+from wespoke.masking.talk import CORRECTIONS, FILLERS, FUNCTION_WORDS, LEAD_INS, TALK, TROUBLE
 from wespoke.masking.tokens import Found, Tokens
 
 _REFUSALS = word_set("don't dont can't cant cannot forgot forgotten won't never why didn't haven't olvide")
+_OPENING_WORDS = frozenset(ORDINALS) | word_set(
+    "new old our my good great lovely perfect cool all one much never always mother mum dog cat password"
+)
 _STALLING = _REFUSALS | word_set(
     "moment minute second check look pardon idea clue unsure gosh god dear course"
 )
@@ -32,6 +35,8 @@ class _Phrase:
         self.opens = tokens.opens_clause(first) or before in LEAD_INS or self.introduced
         self.closes = tokens.opens_clause(last + 1) or after in FILLERS or after in LEAD_INS
         self.is_everything = LEAD_INS.issuperset(self.lead) and LEAD_INS.issuperset(self.rest)
+        self.is_greeted = before in ("thanks", "you", "gracias", "hi", "hello")
+        self.is_dotted = any(gap in (".", "_") for gap in tokens.gaps[first + 1 : last + 1])
         self.is_name = tokens.written(first).istitle() and not tokens.opens_sentence(first)
         self.digits = sum(len(word) if word.isdigit() else word in VALUES for word in self.words)
         letters = sum(
@@ -50,24 +55,68 @@ def find_replies(
     asked = [subject for subject in state.subjects if subject.weight is Weight.ASKED]
     question = next((subject for subject in asked if subject.kind in kinds.WORDED), None)
     last = state.dictation
-    if question and caller:
+    if caller and not (question or answered) and (subject := _just_spoken_of(state)):
+        # The agent may have asked in words that we do not know.
+        may_be_words = subject.weight is Weight.NAMED and subject.kind != kinds.API_KEY and not asked
+        may_be_spelled = all(other.kind == kinds.OTHER for other in asked)
+        kind = subject.kind
+        chosen = [
+            phrase
+            for phrase in _unexplained(phrases, cues)
+            if (phrase.spelled and may_be_spelled and phrase.opens and phrase.closes)
+            or (
+                may_be_words
+                and phrase.is_everything
+                and len(phrase.words) <= 4
+                and not (phrase.digits or phrase.is_greeted)
+            )
+        ]
+    elif question and caller:
         candidates = _unexplained(phrases, cues)
         # What was asked for first is answered first.
         others = sum(subject.kind not in kinds.WORDED for subject in asked[: asked.index(question)])
         candidates = candidates or ([] if answered else _common_word(phrases, question))
         kind, chosen = question.kind, _answers(candidates[others:] or candidates, question, answered)
-    elif last and last.kind in kinds.WORDED and last.age <= 1 and not (asked and caller):
+        if chosen and kind in (kinds.PASSWORD, kinds.SECURITY_ANSWER):
+            chosen[0] = _from_its_start(phrases, chosen[0])
+        is_plain = answered or any(
+            phrase.first < 8 and (phrase.is_everything or (phrase.introduced and not phrase.rest))
+            for phrase in chosen
+        )
+        phrases.unsure = bool(chosen) and (not is_plain or (kind == kinds.EMAIL and not answered))
+    elif last and last.kind in kinds.WORDED and last.age <= 3 and not (asked and caller):
         continues = _continues if caller else _reads_back
         kind, chosen = (
             last.kind,
-            [phrase for phrase in _unexplained(phrases, cues) if continues(phrase, last)],
+            [p for p in _unexplained(phrases, cues) if continues(p, last) and (last.age <= 1 or p.spelled)],
         )
     else:
         return
     for phrase in chosen:
         # A long number is left to be judged as one, since a policy may keep e-mail addresses.
-        if kind != kinds.EMAIL or phrase.digits < LONG_NUMBER:
+        is_postal = phrase.digits and not phrase.spelled and not STREETS.isdisjoint(phrase.words)
+        if kind != kinds.EMAIL or (phrase.digits < LONG_NUMBER and not is_postal):
             yield phrases.claim(phrase.first, phrase.last, kind)
+
+
+def _just_spoken_of(state: MaskState) -> Subject | None:
+    """The credential in words that the turn before spoke of, and did not give."""
+    credentials = kinds.WORDED - {kinds.EMAIL}
+    return next(
+        (subject for subject in state.subjects if subject.kind in credentials and not subject.age), None
+    )
+
+
+def _from_its_start(phrases: Phrases, phrase: _Phrase) -> _Phrase:
+    """An answer may open with an everyday word: "New York", "it was our lady of lourdes"."""
+    tokens, first = phrases.tokens, phrase.first - 1
+    is_left_over = phrases.is_free(first) and tokens.words[first] in _OPENING_WORDS
+    introduced = tokens.opens_clause(first) or tokens.word(first - 1) in LEAD_INS
+    return (
+        _Phrase(tokens, first, phrase.last)
+        if is_left_over and introduced and not tokens.opens_clause(phrase.first)
+        else phrase
+    )
 
 
 def _unexplained(phrases: Phrases, cues: list[Cue]) -> list[_Phrase]:
@@ -89,11 +138,14 @@ def _unexplained(phrases: Phrases, cues: list[Cue]) -> list[_Phrase]:
 def _common_word(phrases: Phrases, question: Subject) -> list[_Phrase]:
     """An everyday word that is all of the reply: a maiden name can be Long, and a password "happy"."""
     tokens = phrases.tokens
-    if question.age or question.kind == kinds.EMAIL or len(tokens.words) > 6:
+    if question.age > 2 or question.kind == kinds.EMAIL or len(tokens.words) > 6:
         return []
     rest = [index for index, word in enumerate(tokens.words) if word not in LEAD_INS]
-    is_word = len(rest) == 1 and tokens.words[rest[0]] not in FUNCTION_WORDS | _STALLING
-    return [_Phrase(tokens, rest[0], rest[0])] if is_word else []
+    words = [tokens.words[index] for index in rest]
+    if not 0 < len(rest) <= 2 or words[0] in FUNCTION_WORDS or not _STALLING.isdisjoint(words):
+        return []
+    is_value = len(words) == 1 or words[1] in VALUES or words[1] not in FUNCTION_WORDS | TROUBLE
+    return [_Phrase(tokens, rest[0], rest[-1])] if is_value else []
 
 
 def _answers(candidates: list[_Phrase], question: Subject, answered: bool) -> list[_Phrase]:
@@ -101,17 +153,28 @@ def _answers(candidates: list[_Phrase], question: Subject, answered: bool) -> li
     answers: list[_Phrase] = []
     given: set[str] = set()
     for phrase in candidates:
-        plain, willing = phrase.opens and phrase.closes, _REFUSALS.isdisjoint(phrase.lead)
+        plain = phrase.opens and phrase.closes
+        willing = _REFUSALS.isdisjoint(phrase.lead) and phrase.lead[-2:] != ["find", "my"]
         if question.kind == kinds.EMAIL:
             is_all = plain and len(candidates) == 1 and LEAD_INS.issuperset(phrase.rest[:2])
-            is_answer = phrase.spelled or (is_all and willing and not answered)
+            is_answer = (
+                phrase.spelled
+                or phrase.words[0] == "at"
+                or phrase.is_dotted
+                or (is_all and willing and not answered)
+            )
         elif question.kind == kinds.API_KEY:
             is_answer = plain and len(phrase.words) > 1
+        elif question.age and phrase.digits >= len(phrase.words) and not phrase.is_everything:
+            is_answer = False
         elif answers or answered:
             is_answer = (plain and (phrase.introduced or len(phrase.words) < 4)) or phrase.words[0] in given
         else:
             likely = phrase.is_name or phrase.first < 4 or len(candidates) <= 2
-            is_answer = plain or (question.age == 0 and (phrase.introduced or (willing and likely)))
+            is_brief = len(candidates) == 1 and TALK.issuperset(phrase.lead) and phrase.closes
+            is_answer = (
+                plain or phrase.introduced or (willing and (is_brief or (likely and question.age <= 1)))
+            )
         if is_answer:
             answers.append(phrase)
             given.update(phrase.words)
@@ -137,8 +200,7 @@ def _reads_back(phrase: _Phrase, dictation: Dictation) -> bool:
     """The state holds no value, so a read-back is known by the length of its first word."""
     if phrase.spelled:
         return True
-    thanks_by_name = phrase.is_name and phrase.lead[-1:] in (["thanks"], ["you"])
     is_echo = phrase.opens and TALK.issuperset(phrase.lead) and (phrase.closes or phrase.rest[0] in TALK)
     if dictation.finished:
         is_echo = is_echo and len(phrase.lead) + len(phrase.rest) < 3
-    return is_echo and not thanks_by_name and len(phrase.words[0]) in dictation.lengths
+    return is_echo and not phrase.is_greeted and len(phrase.words[0]) in dictation.lengths

@@ -1,19 +1,25 @@
 """Joins pieces into the numbers and dates of a turn, and tells from their form what they could be."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from wespoke.masking import number_words as lexicon
-from wespoke.masking.number_words import CODE_WORDS, CURRENCIES, MONTHS, REPEATS, SCALES, SOUND_ALIKES
+from wespoke.masking.measures import MONEY_OR_CLOCK, is_measure
+from wespoke.masking.number_words import (
+    CODE_WORDS,
+    MONTHS,
+    ORDINALS,
+    REPEATS,
+    SCALES,
+    SOUND_ALIKES,
+)
 from wespoke.masking.pieces import Form, Piece, read_pieces
 from wespoke.masking.talk import FILLERS, TALK
 from wespoke.masking.tokens import Tokens
 
 _PLAIN_GAP = re.compile(r"[ \t()_*|/\\~+-]{0,5}| \. |\.")
 _JOINABLE = (Form.DIGITS, Form.SOUND_ALIKE, Form.DATE_WORD)
-_MONEY_OR_CLOCK = CURRENCIES | lexicon.CLOCK
-_UNITS = _MONEY_OR_CLOCK | lexicon.UNITS
 _PHRASAL_VERBS = (["hang"], ["hold"], ["go"], ["followed"], ["as"])
 _MINUTES_AND_CENTS = ("15", "30", "45", "95", "99")
 _LONGEST_PAUSE = 8
@@ -52,9 +58,9 @@ def find_runs(tokens: Tokens, taken: Container[int]) -> list[Run]:
     for piece in read_pieces(tokens, taken):
         group = groups[-1] if groups else []
         joins = bool(group) and _joins(tokens, group, piece)
-        if _is_measure(tokens, piece, group if joins else []):
+        if is_measure(tokens, piece, group if joins else []):
             piece.form = Form.MEASURE
-            price = tokens.word(piece.last + 1) in _MONEY_OR_CLOCK
+            price = tokens.word(piece.last + 1) in MONEY_OR_CLOCK
             # "nineteen | ninety nine pounds" and "two | to | three days" are one measure each.
             joins = joins and len(group) <= 2 and (price or group[-1].form is Form.SOUND_ALIKE)
             joins = joins and sum(len(part.digits) for part in group) <= 3
@@ -82,12 +88,27 @@ def _joins(tokens: Tokens, group: list[Piece], piece: Piece) -> bool:
             return False
         if not dated and not between and tokens.words[piece.first] not in MONTHS:
             return False
+        has_month = any(tokens.words[part.first] in MONTHS for part in (*group[-4:], piece))
+        if (
+            len(piece.digits) == 4
+            and tokens.words[before.first] in ORDINALS
+            and len(group) == 1
+            and not (has_month or "19" <= piece.digits < "21")
+        ):
+            # "The third 1283."
+            return False
         is_year = len(piece.digits) == 4 or piece.digits in ("19", "20")
         return (
             len(piece.digits) <= 4
             and lexicon.DATE_JOINERS.issuperset(between)
             and all(gap in (" ", "-", "/", " '") or (gap in (", ", ",", ". ") and is_year) for gap in gaps)
         )
+    if between in (["of"], ["del"]) and len(group) <= 2 and len(piece.digits) in (2, 4):
+        # An expiry: "nine of twenty nine".
+        return 0 < int(before.digits[:3] or 0) <= 12 and "23" <= piece.digits[-2:] <= "39"
+    if {len(before.digits), len(piece.digits)} in ({5, 10}, {5, 11}):
+        # A phone number beside a postcode or an order number.
+        return False
     if Form.SOUND_ALIKE in (before.form, piece.form):
         # "1500 to 2000" is a range: only words and lone figures get misheard.
         alike, other = (before, piece) if before.form is Form.SOUND_ALIKE else (piece, before)
@@ -98,32 +119,6 @@ def _joins(tokens: Tokens, group: list[Piece], piece: Piece) -> bool:
     return lexicon.SPOKEN_SEPARATORS.issuperset(between) and all(
         gap == " " or _PLAIN_GAP.fullmatch(gap) for gap in gaps
     )
-
-
-def _is_measure(tokens: Tokens, piece: Piece, group: list[Piece]) -> bool:
-    if piece.form not in (Form.DIGITS, Form.AMOUNT) or len(piece.digits) > 11:
-        return False
-    gap_before, gap_after = tokens.gaps[piece.first].rstrip(), tokens.gaps[piece.last + 1]
-    if (
-        (gap_before.endswith("@") and len(piece.digits) < 7)
-        or gap_before.endswith(("$", "£", "€", "₹", "¥"))
-        or gap_after.lstrip().startswith(("%", "€", "°"))
-        or (gap_after.strip() in ("$", "£") and piece.last == len(tokens.words) - 1)
-    ):
-        return True
-    before, after = tokens.word(piece.first - 1), tokens.word(piece.last + 1)
-    if before in CURRENCIES and gap_before in ("", "."):
-        return len(piece.digits) <= (7 if len(before) <= 3 else 2)
-    if tokens.words[piece.last + 1 : piece.last + 3] in (["a", "m"], ["p", "m"]):
-        return len(group) <= 1 and len(piece.digits) <= 4
-    if after not in _UNITS or gap_after not in (" ", "-"):
-        return False
-    if after in CURRENCIES or piece.form is Form.AMOUNT:
-        return True
-    if len(group) >= 2 and after in ("second", "time", "more", "am", "business", "working", "numbers"):
-        # The last digit of a dictated number, unless it is the "one second" that interrupts it.
-        return piece.digits == "1" and after in ("second", "more") and len(group) != 3
-    return len(piece.digits) <= (2 if group else 3) or tokens.words[piece.last] in SCALES
 
 
 def _run_of(tokens: Tokens, group: list[Piece]) -> Run | None:
@@ -138,7 +133,8 @@ def _run_of(tokens: Tokens, group: list[Piece]) -> Run | None:
             return None
         solid = [0, len(group) - 1]
     start, end = solid[0], solid[-1] + 1
-    if group[end - 1].form is Form.DIGITS and _is_digit_by_digit(tokens, group[start:end]):
+    has_zeros = len(group) >= 3 and sum(tokens.words[piece.first] == "oh" for piece in group) >= 2
+    if group[end - 1].form is Form.DIGITS and (has_zeros or _is_digit_by_digit(tokens, group[start:end])):
         # Beside spoken digits, "oh" is surely a zero.
         while start and tokens.words[group[start - 1].first] == "oh":
             start -= 1
@@ -167,7 +163,8 @@ def _reads_as_amount(tokens: Tokens, core: list[Piece]) -> bool:
     if len(core) in (4, 6) and all(piece.digits in _MINUTES_AND_CENTS for piece in core[1::2]):
         # A list of times or prices: "nine fifteen ten forty five".
         return not tokens.words[core[0].first].isdigit()
-    if len(core) == 3 and tokens.words[core[1].first] == "to":
+    link = tokens.words[core[1].first]
+    if len(core) == 3 and (link == "to" or (link == "for" and len(core[2].digits) > 1)):
         return True
     ranges = [piece for piece in core if tokens.words[piece.first] in ("to", "for")]
     return (
@@ -192,10 +189,29 @@ def _chain(tokens: Tokens, runs: list[Run]) -> None:
             chains[-1].append(run)
         else:
             chains.append([run])
-    for chain in chains:
+    for chain in _with_pairs_joined(tokens, chains):
         digits = "".join(run.digits for run in chain)
         for run in chain:
             run.chain = digits
+
+
+def _with_pairs_joined(tokens: Tokens, chains: list[list[Run]]) -> Iterator[list[Run]]:
+    """A long list of small numbers in no order is one number read in pairs: "45, 39, 14, 88, 03"."""
+    lists: list[list[list[Run]]] = []
+    for chain in chains:
+        before, run = lists[-1][-1][-1] if lists else None, chain[0]
+        adjoins = (
+            before is not None and run.first == before.last + 1 and run.form is before.form is Form.DIGITS
+        )
+        if before and adjoins and max(len(before.digits), len(run.digits)) <= 3:
+            lists[-1].append(chain)
+        else:
+            lists.append([chain])
+    for parts in lists:
+        runs = [run for chain in parts for run in chain]
+        values = [run.digits.zfill(3) for run in runs]
+        is_long = len(parts) > 1 and sum(len(run.digits) for run in runs) >= 9
+        yield from [runs] if is_long and values != sorted(set(values)) else parts
 
 
 def _follows(tokens: Tokens, before: Run, run: Run) -> bool:
@@ -234,11 +250,21 @@ def _one_number(tokens: Tokens, before: Run, run: Run) -> bool:
         return False
     if "\n" in tokens.gaps[run.first] and len(before.digits) != len(run.digits):
         return False
-    if (before.is_year() and run.is_year()) or between[-1:] in (["or"], ["not"]):
+    if (before.is_year() and run.is_year()) or between[-1:] in (["or"], ["not"], ["plus"]):
+        return False
+    if (
+        "x" in (*between, tokens.word(before.first - 1))
+        and len(before.pieces) == len(run.pieces) == 1
+        and len(before.digits) <= 4
+    ):
+        # Width and height.
         return False
     if any(word not in FILLERS for word in between) and not (
         before.is_spoken(tokens) or run.is_spoken(tokens)
     ):
+        return False
+    if "now" in between and before.digits.endswith(("99", "95")):
+        # An old price and a new one.
         return False
     if between == ["and"] or not between:
         return len(before.digits) != 2 and len(run.digits) != 2 and not before.digits.endswith("00")
@@ -250,13 +276,22 @@ def is_letter(tokens: Tokens, index: int) -> bool:
     word = tokens.word(index)
     if len(word) == 1 and word not in "aiy":
         return word.isalpha()
-    if word in CODE_WORDS:
+    if word in CODE_WORDS or (word == "y" and tokens.word(index + 1) == "griega"):
         return True
+    if word in lexicon.SPANISH_LETTERS:
+        before, after = tokens.word(index - 1), tokens.word(index + 1)
+        if (len(before) == 1 and before not in "ay") or (word != "ese" and after in lexicon.SPANISH):
+            return True
     if not word.isalpha():
         return False
     if len(word) == 1:
         after = tokens.word(index + 1)
-        return len(after) <= 1 or after in lexicon.VALUES or after.isdigit() or after in ("as", "for", "and")
+        return (
+            len(after) <= 1
+            or after in lexicon.VALUES
+            or after.isdigit()
+            or after in ("as", "for", "and", "at", "dot")
+        )
     before = tokens.word(index - 1)
     if before in ("for", "in", "de", "like") and tokens.word(index - 2 - (before == "in")) == word[0]:
         return True

@@ -11,7 +11,7 @@ from wespoke.masking.emails import find_emails
 from wespoke.masking.extent import extent_of
 from wespoke.masking.number_reader import NumberReader
 from wespoke.masking.number_words import SOUND_ALIKES
-from wespoke.masking.offered import find_offered, find_written_passwords
+from wespoke.masking.offered import find_offered, find_written_secrets
 from wespoke.masking.phrases import Phrases
 from wespoke.masking.pieces import STARTERS
 from wespoke.masking.places import find_addresses, find_given, widen_addresses
@@ -21,9 +21,10 @@ from wespoke.masking.runs import Run, find_runs, is_letter
 from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
 from wespoke.masking.talk import FILLERS, TALK
 from wespoke.masking.tokens import Found, Tokens
-from wespoke.masking.written import find_ibans, find_keys
+from wespoke.masking.written import find_bank_codes, find_ibans, find_keys, find_strong_passwords
 
 _FIGURE = re.compile("[0-9]")
+_SYMBOL = re.compile(r"\w[!#$%&*^]")
 _KEY_MARK = re.compile("[_=]|://|[a-z][A-Z]{2}|A[KS]IA")
 _AROUND_LETTERS = FILLERS | {"for", "letter", "with", "starts", "ends"}
 _MOST_LETTERS = 24
@@ -39,6 +40,7 @@ class TurnSearch:
         self._taken: set[int] = set()
         self._cues: list[Cue] = []
         self._dictation: Dictation | None = None
+        self._unsure = False
         self.found: list[Found] = []
 
     def _take(self, values: Iterable[Found]) -> None:
@@ -57,6 +59,8 @@ class TurnSearch:
         last = self._state.dictation
         context = self._spoken_of | {last.kind} if last and last.age <= 2 else self._spoken_of
         self._cues = find_cues(tokens, context, self._taken)
+        if kinds.BANK_CODE in context or any(cue.kind == kinds.BANK_CODE for cue in self._cues):
+            self._take(find_bank_codes(tokens))
         if self.found:
             value, given = self.found[-1], {value.kind for value in self.found}
             words = tokens.within(value.start, value.end)[:MOST_LENGTHS]
@@ -69,14 +73,20 @@ class TurnSearch:
         """Passwords, security answers and pieces of e-mail addresses."""
         spoken_of = self._spoken_of.union([cue.kind for cue in self._cues])
         last = self._state.dictation
-        if kinds.WORDED.isdisjoint(spoken_of) and not (last and last.kind in kinds.WORDED):
-            return
+        if not kinds.WORDED.isdisjoint(spoken_of) or (last and last.kind in kinds.WORDED):
+            self._phrases(spoken_of)
+        if self._has_figures and _SYMBOL.search(self._tokens.text):
+            self._take(find_strong_passwords(self._tokens))
+
+    def _phrases(self, spoken_of: frozenset[str]) -> None:
         phrases = Phrases(self._tokens, self._cues, self._taken)
         self._take(find_offered(phrases, self._cues, self._caller))
         self._take(find_replies(phrases, self._cues, self._state, self._caller, answered=bool(self.found)))
-        if kinds.PASSWORD in spoken_of:
-            self._take(find_written_passwords(phrases, self._cues))
-        self._dictation = self._dictation or phrases.dictation
+        for kind in (kinds.PASSWORD, kinds.API_KEY):
+            if kind in spoken_of:
+                self._take(find_written_secrets(phrases, self._cues, kind))
+        if not self._dictation:
+            self._dictation, self._unsure = phrases.dictation, phrases.unsure
 
     def numbers(self, masked: frozenset[str], allowed: AllowList, *, every_run: bool) -> None:
         tokens = self._tokens
@@ -105,7 +115,7 @@ class TurnSearch:
                 self.found.append(tokens.found(run.first, run.last, kind))
         last = reader.context.dictation
         if last is not self._state.dictation and last and (last.kind in masked or not self._dictation):
-            self._dictation = last
+            self._dictation, self._unsure = last, False
 
     def _is_digits(self, run: Run) -> bool:
         """False for one number word in a sentence: "I have two dogs"."""
@@ -128,7 +138,9 @@ class TurnSearch:
             return
         letters = []
         for index, word in enumerate(tokens.words):
-            if is_letter(tokens, index) and (tokens.words != ["k"] or not state.dictation):
+            if is_letter(tokens, index) and (
+                tokens.words != ["k"] or state.subjects[0].weight is Weight.ASKED
+            ):
                 letters.append(index)
             elif word not in _AROUND_LETTERS:
                 return
@@ -147,4 +159,6 @@ class TurnSearch:
             self.found += list(widen_addresses(self._tokens, self._cues, self.found))
 
     def following_state(self) -> MaskState:
-        return advance(self._state, self._tokens, self._cues, self._caller, self._dictation)
+        return advance(
+            self._state, self._tokens, self._cues, self._caller, self._dictation, unsure=self._unsure
+        )

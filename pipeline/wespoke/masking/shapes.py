@@ -15,12 +15,14 @@ LONG_NUMBER = 7
 _MAJOR_ISSUERS = re.compile(r"(?:4\d|5[1-5]|2[2-7]|6[0-5]|35|8[12])\d{14}|3[47]\d{13}|3[068]\d{12}")
 _SHIPMENT = re.compile(
     r"1z[\da-z]{16}|[a-z]{2}\d{9}[a-z]{2}|(?:tba|jj?d)\d{9,20}|\d{3}-\d{7}-\d{7}|9[2-5](?: ?\d){20}"
+    r"|89(?: ?\d){17,18}"
 )
 _PREFIXED = re.compile(
     r"[a-z]{2,6}[-_][\da-z_-]+|[a-z]{4,6}\d+|(?:ord|inv|ref|inc|tkt|req|po|rma|clm|pol|txn|sn|kb|0x)[\da-f]+"
 )
 _ZIP_PLUS_FOUR = re.compile(r"\d{5}-\d{4}")
-_LONG_OR_NINO = re.compile(r"\d(?:-?\d){6}|^[a-z]{2}\d{6}[a-d]$")
+_LONG = re.compile(r"\d(?:-?\d){6}")
+_NINO = re.compile(r"[a-z]{2}\d{6}[a-d]")
 _SORT_CODE = re.compile(r"\d\d-\d\d-\d\d")
 _NHS = re.compile(r"\d{3} \d{3} \d{4}")
 _SSN = re.compile(r"\d{3}[-. ]\d\d[-. ]\d{4}")
@@ -30,7 +32,7 @@ def is_valid_card(number: Number, recognizers: Recognizers) -> bool:
     """A valid number of a major issuer is a card, even when it is given as an order number."""
     return 14 <= number.size <= 64 and any(
         _MAJOR_ISSUERS.fullmatch(digits) and recognizers.identify(digits, (kinds.CARD,))
-        for digits in (number.run.chain, number.run.digits)
+        for digits in {number.run.chain, number.run.digits, *(piece.digits for piece in number.run.pieces)}
     )
 
 
@@ -38,12 +40,29 @@ def is_written_ssn(number: Number) -> bool:
     return number.size == 9 and bool(_SSN.fullmatch(number.written()))
 
 
+def is_shipment(number: Number) -> bool:
+    return number.size >= 9 and bool(_SHIPMENT.fullmatch(number.written()))
+
+
+def looks_secret(number: Number) -> bool:
+    """Whether its shape outweighs a passing mention of an order or the like."""
+    if number.form is Form.DIGITS and number.size == 6:
+        return bool(_SORT_CODE.fullmatch(number.written()))
+    has_trunk_prefix = number.form is Form.DIGITS and number.size in (10, 11) and number.run.chain[0] == "0"
+    return has_trunk_prefix or number.looks_personal() or number.is_birth_date()
+
+
 def by_shape(number: Number, recognizers: Recognizers) -> str | None:
     """The type of a number that no word explains."""
     size, digits = number.size, number.run.chain
     if number.form is Form.DATE:
-        return kinds.DATE_OF_BIRTH if number.is_birth_date() else None
-    if size == 6 and _is_national_insurance(number):
+        if number.is_birth_date():
+            return kinds.DATE_OF_BIRTH
+        is_sort_code = (
+            size == 6 and _SORT_CODE.fullmatch(number.written()) and not "15" <= digits[-2:] <= "35"
+        )
+        return kinds.BANK_CODE if is_sort_code and not "24" <= digits[:2] <= "29" else None
+    if is_national_insurance(number):
         return kinds.GOVERNMENT_ID
     if size == 6 and number.form is Form.DIGITS and _SORT_CODE.fullmatch(number.written()):
         return kinds.BANK_CODE
@@ -75,8 +94,10 @@ def by_shape(number: Number, recognizers: Recognizers) -> str | None:
     return recognizers.identify(digits, (kinds.GOVERNMENT_ID, kinds.PHONE)) or kinds.NUMBER
 
 
-def _is_national_insurance(number: Number) -> bool:
-    """Two letters, six digits and a letter from A to D, with spaces between."""
+def is_national_insurance(number: Number) -> bool:
+    """Two letters, six digits and a letter from A to D."""
+    if number.size != 6 or number.form is Form.CODE:
+        return number.size == 6 and bool(_NINO.fullmatch(number.written()))
     tokens, first, last = number.tokens, number.run.first, number.run.last
     prefix = tokens.word(first - 1)
     two_letters = (len(prefix) == 2 and prefix not in TALK) or (
@@ -91,4 +112,4 @@ def _lettered(written: str, size: int, recognizers: Recognizers) -> str | None:
     compact = written.replace("-", "").lstrip("+(")
     if 8 <= len(compact) <= 18 and (kind := recognizers.identify(compact, (kinds.GOVERNMENT_ID,))):
         return kind
-    return kinds.NUMBER if size >= 12 or _LONG_OR_NINO.search(written) else None
+    return kinds.NUMBER if size >= 12 or _LONG.search(written) else None

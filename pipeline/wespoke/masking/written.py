@@ -24,6 +24,28 @@ _LINK_SECRET = re.compile(
 )
 _LINK_PASSWORD = re.compile(r"://[^\s:/@]{1,64}:([^\s/@]{1,128})@")
 _PRIVATE_KEY = re.compile(r"-----begin [a-z ]{0,20}private key-----(?s:.*?)(?:-----end [a-z ]{0,32}-----|\Z)")
+_NAME_AND_NUMBER = re.compile(r"[A-Za-z]+\d{0,3}[a-zA-Z]?|[A-Za-z]+[#$]+[\dA-Z]+")
+_BIC = re.compile(r"\b[A-Z]{4}([A-Z]{2})[A-Z\d]{2}(?:[A-Z\d]{3})?\b")
+_STRONG_PASSWORD = re.compile(
+    r"(?<![^\s\"'(:])(?=[^\s]{0,24}[a-z]{2})(?=[^\s]{0,24}\d)(?=[^\s]{0,24}(?:[!#$%&*^]\w|\d[!#$*]|[a-z]!))"
+    r"[A-Z][\w!#$%&*^]{6,24}(?![^\s\"'),.?])"
+)
+
+
+def find_bank_codes(tokens: Tokens) -> Iterator[Found]:
+    """SWIFT codes, which may hold no digit. Other words look the same, so one must have been spoken of."""
+    for match in _BIC.finditer(tokens.text):
+        if match[1].lower() in _IBAN_COUNTRIES or match[1] in ("US", "IN", "CA", "AU", "MX", "SG", "HK"):
+            yield Found(*match.span(), kinds.BANK_CODE)
+
+
+def find_strong_passwords(tokens: Tokens) -> Iterator[Found]:
+    """What is written like nothing but a password: Tiger$2020, Passw0rd!."""
+    for match in _STRONG_PASSWORD.finditer(tokens.text):
+        value = match[0].rstrip("!")
+        # "Thanks for the Pixel8!" and "Order#4471" are none.
+        if not _NAME_AND_NUMBER.fullmatch(value):
+            yield Found(*match.span(), kinds.PASSWORD)
 
 
 def find_ibans(tokens: Tokens, recognizers: Recognizers) -> Iterator[Found]:
