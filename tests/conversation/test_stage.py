@@ -46,6 +46,25 @@ def test_a_reused_conversation_id_never_mixes_two_callers(scripted, at, second, 
     assert len(store.messages()) == 6
 
 
+@pytest.mark.parametrize("later", ["crm-2", {"phone": "+14155550132"}])
+@pytest.mark.parametrize("named_at_once", [True, False])
+def test_an_earlier_use_of_an_id_may_arrive_after_a_later_one(scripted, later, named_at_once):
+    first = call("c", "C: fact name = Ann", "A: Hello", "C: fact order + 4821")
+    again = call("c", "C: fact name = Bo", "A: Hi", "C: fact pet + terrier", at=LATER, who=later)
+    if not named_at_once:
+        del first[0]["customer"]
+    backwards = scripted().ingest(again, first, again, first)
+    assert backwards.values("crm-1") == ["4821", "Ann"]
+    assert backwards.export() == scripted().ingest(first, again).export()
+
+
+def test_a_reused_id_may_open_with_an_identification(scripted):
+    again = call("c", "S: -", "C: fact name = Bo", at=LATER, who={"phone": "+14155550132"})
+    again[0]["type"] = "identify"
+    store = scripted().ingest(call("c", "C: fact name = Ann", "A: Hello"), again)
+    assert (store.values("crm-1"), store.values("+14155550132")) == (["Ann"], ["Bo"])
+
+
 def test_each_person_in_a_group_chat_has_their_own_memory(scripted):
     entries = call("c", "C: fact name = Ann", "C: fact name = Bo", "A: Hello Bo", "C: fact pet + cat")
     entries[1]["customer"] = {"external_id": "crm-2"}

@@ -64,14 +64,18 @@ class Conversation(Struct, omit_defaults=True):
         if _kinds(leg.handles) & _kinds(handles):
             return None
         silent = at > leg.latest + idle
+        earlier_use = self.transcript.precedes(entry) and (silent or at < leg.started_at)
+        reused = earlier_use or self.transcript.restarts(entry)
         if entry.type != "message" and not leg.erased:
-            return number
-        if self.transcript.restarts(entry) or (silent and leg.erased):
+            # Another system may number its identification of the call in progress from 0.
+            return None if reused and entry.type == "identify" and (silent or leg.handles) else number
+        if reused or (silent and leg.erased):
             return None
         if not handles:
             return None if silent and leg.ended_at else number
         ended = leg.ended_at is not None and at > leg.ended_at
-        return None if ended or (silent and leg.handles) else number
+        apart = silent or at < leg.started_at - idle
+        return None if ended or (apart and leg.handles) else number
 
     def check_room(self, number: int | None, entry: Entry, handles: list[str]) -> None:
         """Raises `BadInput` if the entry would take the conversation past a limit."""

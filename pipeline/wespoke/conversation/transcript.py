@@ -25,6 +25,8 @@ class Transcript(Struct, omit_defaults=True):
 
     mask: MaskState = field(default_factory=MaskState)
     next_seq: int = 0
+    opened_at: datetime | None = None
+    """The time of the turn at which `seq` last started."""
     latest: datetime | None = None
     gaps: dict[int, MaskState] = field(default_factory=dict)
     """The masker's state just before each missing `seq`: a late answer still meets its question."""
@@ -35,6 +37,14 @@ class Transcript(Struct, omit_defaults=True):
             return False
         return entry.seq <= LATEST_FIRST_SEQ and entry.seq < self.next_seq and entry.timestamp > self.latest
 
+    def precedes(self, entry: Entry) -> bool:
+        """`seq` starts again at an earlier time, so an older use of the id has arrived late."""
+        if entry.seq is None or self.opened_at is None or entry.seq in self.gaps:
+            return False
+        return (
+            entry.seq <= LATEST_FIRST_SEQ and entry.seq < self.next_seq and entry.timestamp < self.opened_at
+        )
+
     def skip(self, entry: Entry) -> None:
         """Moves past an entry without reading it."""
         if entry.seq is not None:
@@ -43,8 +53,8 @@ class Transcript(Struct, omit_defaults=True):
     def take(self, entry: Entry, masker: "Masker") -> tuple[Turn, "Masked"] | None:
         """Moves past an entry, unless masking fails. A message comes back as a masked turn."""
         seq = entry.seq
-        if self.restarts(entry):
-            self.next_seq, self.gaps = 0, {}
+        if self.restarts(entry) or self.precedes(entry):
+            self.next_seq, self.gaps, self.opened_at = 0, {}, None
         if seq is None:
             late, gap = self.latest is not None and entry.timestamp < self.latest, False
         else:
@@ -65,6 +75,8 @@ class Transcript(Struct, omit_defaults=True):
         self.skip(entry)
         if not late:
             self.mask, self.latest = after, entry.timestamp
+            if self.opened_at is None and seq is not None and seq <= LATEST_FIRST_SEQ:
+                self.opened_at = entry.timestamp
         elif awaited is not None and seq is not None:
             del self.gaps[seq]
             self.gaps.setdefault(seq + 1, after)
