@@ -65,6 +65,15 @@ def test_a_reused_id_may_open_with_an_identification(scripted):
     assert (store.values("crm-1"), store.values("+14155550132")) == (["Ann"], ["Bo"])
 
 
+def test_a_caller_who_returns_under_one_id_keeps_what_they_said_before_they_were_named(scripted):
+    first = call("c", "C: fact name = Ann", "A: Hello", "C: bye")
+    again = call("c", "C: fact pet + cat", "C: fact allergy + latex", at=LATER)
+    del again[0]["customer"]
+    store = scripted().ingest(first[:2], again, first, again)
+    assert store.values("crm-1") == ["Ann", "cat", "latex"]
+    assert len(store.messages()) == 5
+
+
 def test_each_person_in_a_group_chat_has_their_own_memory(scripted):
     entries = call("c", "C: fact name = Ann", "C: fact name = Bo", "A: Hello Bo", "C: fact pet + cat")
     entries[1]["customer"] = {"external_id": "crm-2"}

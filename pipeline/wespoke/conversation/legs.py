@@ -53,19 +53,22 @@ class Conversation(Struct, omit_defaults=True):
         if not self.legs:
             return None
         at = entry.timestamp
-        known = [n for n, leg in enumerate(self.legs) if _same_caller(leg.handles, handles)]
-        if known:
+        number = self._active_at(at, list(range(len(self.legs))))
+        leg = self.legs[number]
+        silent = at > leg.latest + idle
+        earlier_use = self.transcript.precedes(entry) and (silent or at < leg.started_at)
+        reused = earlier_use or self.transcript.restarts(entry)
+        ended = leg.ended_at is not None and at > leg.ended_at
+
+        if known := [n for n, other in enumerate(self.legs) if _same_caller(other.handles, handles)]:
+            if not (leg.handles or silent or reused or ended or at < leg.started_at or entry.type == "end"):
+                return number  # They are back under this id, and had not been named yet.
             number = self._active_at(at, known)
             leg = self.legs[number]
             return None if leg.erased and at > leg.latest + idle else number
 
-        number = self._active_at(at, list(range(len(self.legs))))
-        leg = self.legs[number]
         if _kinds(leg.handles) & _kinds(handles):
             return None
-        silent = at > leg.latest + idle
-        earlier_use = self.transcript.precedes(entry) and (silent or at < leg.started_at)
-        reused = earlier_use or self.transcript.restarts(entry)
         if entry.type != "message" and not leg.erased:
             # Another system may number its identification of the call in progress from 0.
             return None if reused and entry.type == "identify" and (silent or leg.handles) else number
@@ -73,7 +76,6 @@ class Conversation(Struct, omit_defaults=True):
             return None
         if not handles:
             return None if silent and leg.ended_at else number
-        ended = leg.ended_at is not None and at > leg.ended_at
         apart = silent or at < leg.started_at - idle
         return None if ended or (apart and leg.handles) else number
 
@@ -93,7 +95,8 @@ class Conversation(Struct, omit_defaults=True):
 
     def _active_at(self, at: datetime, candidates: list[int]) -> int:
         started = [number for number in candidates if self.legs[number].started_at <= at]
-        if self.current in started:
+        quiet_since = self.legs[self.current].latest
+        if self.current in started and all(self.legs[n].started_at <= quiet_since for n in started):
             return self.current
         return max(started, key=lambda number: self.legs[number].latest) if started else candidates[0]
 
