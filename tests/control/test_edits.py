@@ -131,6 +131,16 @@ def test_deleting_the_last_profile_forgets_the_handles_but_not_the_next_call(sto
     assert store.ingest(NEW, more).values("crm-1") == ["cat"]
 
 
+def test_the_rest_of_a_cleared_call_is_not_kept_where_no_erasure_would_find_it(scripted):
+    entries = call("c", "C: hello", "C: fact pet + zebrafish")
+    del entries[1]["customer"]
+    store = scripted().ingest(entries[:1])
+    people.delete_profile(store.view(), store.profile("crm-1"))
+    store.ingest(entries[1:])
+    people.erase(store.store, ADMIN, "crm-1")
+    assert b"zebrafish" not in store.disk()
+
+
 def test_the_audit_log_says_who_did_what_and_holds_no_content(store):
     individual_id = store.view().find("crm-1")
     editor(store, actor="key-7").change(item_id(store, "address"), "Mill Lane")

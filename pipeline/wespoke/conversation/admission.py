@@ -154,6 +154,10 @@ class Admission:
             if not agent.memory:
                 self._note_omission(name)
             return
+        if leg.left and not handles:
+            # Their profile was cleared, so this would be nobody's, and out of an erasure's reach.
+            count(Metric.ENTRIES_TOTAL, "erased")
+            return
         count(Metric.ENTRIES_TOTAL, "taken")
         for span in taken[1].spans if taken else ():
             count(Metric.MASKS_TOTAL, span.type)
