@@ -91,4 +91,6 @@ def open_store(settings: Settings, *, create: bool = False) -> Store:
         return ClusterStore(settings, create=create)
     from wespoke.embedded.store import EmbeddedStore
 
-    return EmbeddedStore(settings, create=create)
+    store = EmbeddedStore(settings, create=create)
+    store.drop_overdue()
+    return store

@@ -1,10 +1,14 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.support.calls import call
+from tests.support.embedded import decode
 from wespoke.access.grant import Grant
 from wespoke.access.view import MemoryOff
 from wespoke.control.switches import set_switches
 from wespoke.settings import BadSettings, load_settings
+from wespoke.store import open_store
 from wespoke_connectors.formats.base import BadInput
 
 ADMIN = Grant(role="admin")
@@ -57,6 +61,15 @@ def test_a_retention_period_deletes_that_agents_conversations(scripted):
     assert store.values("crm-1") == ["Ann", "cat"]
     store.later(days=31)
     assert (store.values("crm-1"), store.messages()) == (["Ann"], ["fact name = Ann"])
+
+
+def test_a_retention_period_holds_though_nothing_more_is_ingested(scripted):
+    store = scripted(agent={"retention_days": 30})
+    calls = [decode(call(str(number), "C: fact pet + zebrafish")) for number in range(501)]
+    store.driver.step(calls, now=datetime.now(UTC) - timedelta(days=31))
+    with open_store(store.settings):
+        assert store.export() == []
+    assert b"zebrafish" not in store.disk()
 
 
 def test_a_switch_in_the_store_lies_over_the_settings_and_stays_in_its_space(scripted):

@@ -42,9 +42,13 @@ def set_timer(timer: Timer, days: float, step: Step) -> None:
     step.put(f"{PREFIX}{due:014.3f}/{'/'.join(map(str, astuple(timer)))}", timer)
 
 
+def due_until(now: datetime) -> str:
+    """Sorts after the key of every timer that is due."""
+    return f"{PREFIX}{now.timestamp():014.3f}0"
+
+
 def due_timers(step: Step) -> Iterator[Timer]:
     """Takes the timers that are due out of the state, a bounded number in each step."""
-    now = f"{PREFIX}{step.now.timestamp():014.3f}0"
-    for key, value in islice(step.rows(PREFIX, until=now), TIMERS_A_STEP):
+    for key, value in islice(step.rows(PREFIX, until=due_until(step.now)), TIMERS_A_STEP):
         step.delete(key)
         yield _decoder.decode(value)

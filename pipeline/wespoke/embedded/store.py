@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import json
 
+from wespoke.conversation.timers import PREFIX, due_until
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
 from wespoke.replay.standing import require_live
 from wespoke.replay.upkeep import prune_copies
@@ -47,6 +49,18 @@ class EmbeddedStore(Store):
         from wespoke.embedded.driver import Driver
 
         return Driver(self)
+
+    def drop_overdue(self) -> None:
+        """Carries out the deletions that fell due while no process was running the stages."""
+        if not (self.settings.secret or self.deployment.secret):
+            return  # A reader may lack the hash key, without which no stage runs.
+        until = due_until(datetime.now(UTC))
+        overdue = False
+        while next(self.tables.scan(Topic.CONVERSATIONS, PREFIX, until=until), None):
+            self.driver.step([])
+            overdue = True
+        if overdue:
+            self.tables.scrub_if_due()
 
     def catch_up(self, *topics: Topic) -> None:
         """The tables are the record, so they are never behind."""
