@@ -23,14 +23,14 @@ from wespoke_schemas.topics import Topic
 
 NAME_KEYS = ("name", "preferred_name")
 FIELDS = (*NAME_KEYS, "external_id", "phone", "email")
-"""Each has a column of its own, since a key may be denied any of them."""
+"""`words` holds them all. Each also has a column of its own, for keys that are denied some of them."""
 MOST_TERMS = 6
 ROWS_A_FILL = 1000
 ROWS_A_READ = 200
 
 _PHONE = re.compile(r"[\d\s()+./-]+")
 _CURSOR = re.compile(r"([0-9]{1,18})/(.+)", re.DOTALL)
-_UNMARKED = str.maketrans({"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "\0": " "})
+_UNMARKED = str.maketrans({"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae"})
 _profile = json.Decoder(Profile)
 
 
@@ -45,11 +45,11 @@ def _listing(row: str) -> str:
 
 _UNLISTING = "DELETE FROM callers WHERE key = old.key"
 _SCHEMA = [
-    f"CREATE TABLE callers (space, at, key, pool, agents, {', '.join(FIELDS)}, "
+    f"CREATE TABLE callers (space, at, key, pool, words, agents, {', '.join(FIELDS)}, "
     "PRIMARY KEY (space, at, key)) WITHOUT ROWID",
     f"{_listing('profiles')} FROM profiles",
     "CREATE INDEX callers_by_key ON callers (key)",
-    "CREATE INDEX callers_unfilled ON callers (space) WHERE agents IS NULL",
+    "CREATE INDEX callers_unfilled ON callers (space) WHERE words IS NULL",
     f"CREATE TRIGGER callers_insert AFTER INSERT ON profiles BEGIN {_listing('new')}; END",
     f"CREATE TRIGGER callers_update AFTER UPDATE ON profiles BEGIN {_UNLISTING}; {_listing('new')}; END",
     f"CREATE TRIGGER callers_delete AFTER DELETE ON profiles BEGIN {_UNLISTING}; END",
@@ -74,8 +74,8 @@ class Directory:
     def fill(self) -> None:
         """Gives the changed rows their words. It costs little if there are none."""
         tables = self._tables
-        unfilled = "SELECT key FROM callers INDEXED BY callers_unfilled WHERE agents IS NULL LIMIT ?"
-        update = f"UPDATE callers SET agents = ?, {' = ?, '.join(FIELDS)} = ? WHERE key = ?"
+        unfilled = "SELECT key FROM callers INDEXED BY callers_unfilled WHERE words IS NULL LIMIT ?"
+        update = f"UPDATE callers SET words = ?, agents = ?, {' = ?, '.join(FIELDS)} = ? WHERE key = ?"
         more = bool(tables.execute(unfilled, 1))
         while more:
             with tables.transaction():
@@ -83,7 +83,8 @@ class Directory:
                 for (key,) in rows:
                     profile = _profile.decode(tables.get(Topic.PROFILES, key) or b"")
                     agents = sorted({interaction.agent_id for interaction in profile.recent_interactions})
-                    tables.execute(update, json.encode(agents), *_words(profile).values(), key)
+                    words = _words(profile).values()
+                    tables.execute(update, "\n".join(words), json.encode(agents), *words, key)
             more = len(rows) == ROWS_A_FILL
 
     def find(self, view: View, at: datetime, query: str = "", after: str = "") -> Iterator[Listed]:
@@ -91,10 +92,9 @@ class Directory:
         terms, position = _terms(query), _position(after)
         seen, values = _seen_by(view)
         if terms:
-            fields = [field for field in FIELDS if _sees(view, field)]
-            in_any = " OR ".join(f"instr({field}, ?)" for field in fields) or "0"
-            seen += f" AND (agents IS NULL OR {' AND '.join([f'({in_any})'] * len(terms))})"
-            values += [term for term in terms for _ in fields]
+            holding, more = _holding(terms, [field for field in FIELDS if _sees(view, field)])
+            seen += f" AND (words IS NULL OR {holding})"
+            values += more
         select = (
             f"SELECT at, key FROM callers WHERE {seen} AND (at, key) < (?, ?) "
             f"ORDER BY at DESC, key DESC LIMIT {ROWS_A_READ}"
@@ -135,6 +135,15 @@ def _seen_by(view: View) -> tuple[str, list[object]]:
         owners = map(Reader(view.store.tables, view.store.settings).owner, grant.callers)
         values.append(json.encode(list(filter(None, owners))).decode())
     return condition, values
+
+
+def _holding(terms: list[str], fields: list[str]) -> tuple[str, list[str]]:
+    """The condition that each term is in one of the fields. A long term is likeliest to rule a row out."""
+    conditions = [("instr(words, ?)", [term]) for term in sorted(terms, key=len, reverse=True)]
+    if len(fields) < len(FIELDS):
+        in_any = " OR ".join(f"instr({field}, ?)" for field in fields) or "0"
+        conditions += [(f"({in_any})", [term] * len(fields)) for term in terms]
+    return " AND ".join(sql for sql, _ in conditions), [term for _, used in conditions for term in used]
 
 
 def _sees(view: View, field: str) -> bool:

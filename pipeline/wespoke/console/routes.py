@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from litestar import Response, Router, get, post
-from litestar.params import FromPath
+from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
 
 from wespoke.api.call import Call, moment, page
@@ -75,7 +75,7 @@ def _caller(profile: Profile) -> Caller:
 
 
 @post("/callers/list", status_code=200, sync_to_thread=True)
-def list_callers(request: Call, data: CallerPageQuery) -> CallerPage:
+def list_callers(request: Call, data: JSONBody[CallerPageQuery]) -> CallerPage:
     """Newest contact first. A key finds callers only by the names and handles that it may see."""
     found = request.service.directory.find(request.view(data.pool), moment(None), data.query, data.after)
     listed = page(found, data.limit, lambda row: row.cursor)
@@ -92,7 +92,7 @@ def get_overview(request: Call) -> Overview:
 
 
 @post("/callers/csv", status_code=200, sync_to_thread=True, media_type=CSV)
-def download_callers(request: Call, data: CallerQuery) -> Response[bytes]:
+def download_callers(request: Call, data: JSONBody[CallerQuery]) -> Response[bytes]:
     """The whole list, for a spreadsheet. It is audited."""
     request.grant.require("export")
     view = request.view(data.pool)
@@ -118,7 +118,7 @@ def download_caller(request: Call, individual_id: FromPath[str]) -> Response[byt
 
 
 @post("/try", status_code=200, sync_to_thread=True)
-def try_conversations(request: Call, data: TrialRequest) -> Trial:
+def try_conversations(request: Call, data: JSONBody[TrialRequest]) -> Trial:
     """Shows what a new caller's conversations would leave. It stores nothing, and calls no LLM."""
     request.grant.require("read")
     return try_out(request.store, data.conversations, moment(None))

@@ -117,7 +117,7 @@ export function pipelinePage({ signal }) {
 
   let polls = 0;
   const timer = setInterval(() => {
-    if (document.hidden) return;
+    if (document.hidden || live.ariaBusy) return;
     live.reload();
     if (++polls % POLLS_A_LETTER_CHECK === 0) letters.list.reload();
   }, POLL_MILLISECONDS);

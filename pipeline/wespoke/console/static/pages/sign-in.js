@@ -32,6 +32,8 @@ export function signInPage(entered, notice) {
       "form.card",
       { onsubmit },
       h("div", h("h1", "Sign in"), h("p.muted", "See what your agents remember about each caller.")),
+      // A password manager files the key under this name.
+      h("input", { hidden: true, autocomplete: "username", value: "wespoke" }),
       field("API key", key, "It is kept only while this tab is open."),
       error,
       button("Sign in", null, { type: "submit", kind: "primary" }),

@@ -44,10 +44,9 @@ function outcome({ memory: held, context }) {
     spoken.size > 1 && h("h3.divider", `Conversation ${n + 1}`),
     transcript(messages),
   ]);
-  return h(
+  const note = "Secrets are masked before anything else reads a turn.";
+  const remembered = h(
     ".stack",
-    spoken.size > 0 &&
-      card("As it is stored", { note: "Secrets are masked before anything else reads a turn." }, turns),
     summaryCard(held.profile),
     PARTS.filter(({ kind }) => held.items.some((item) => item.kind === kind)).map((part) =>
       partCard(memory, part),
@@ -56,13 +55,14 @@ function outcome({ memory: held, context }) {
     timelineCard(memory),
     contextOf(context),
   );
+  return [spoken.size > 0 && h(".masked", card("As it is stored", { note }, turns)), remembered];
 }
 
 export function trialPage({ signal }) {
   const script = h("textarea.script", {
     "aria-label": "Conversation",
     placeholder: "Agent: Who am I speaking with?\nCaller: …",
-    rows: 14,
+    rows: 8,
     // A spelling checker may send text to its maker.
     spellcheck: "false",
     autocomplete: "off",

@@ -39,7 +39,7 @@ export const pageHead = (title, lead, ...actions) =>
 
 export function card(title, { count, note, actions }, ...body) {
   const heading = h("h2", title, count > 0 && h("span.count", count));
-  const head = h("header", h("div", heading, note && h("p.muted.small", note)), h(".actions", actions));
+  const head = h("header", heading, h(".actions", actions), note && h("p.muted.small", note));
   return h("section.card", { "aria-label": title, tabindex: -1 }, head, body);
 }
 

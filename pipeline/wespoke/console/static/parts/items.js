@@ -12,7 +12,6 @@ import { isEdit, openEvidence, withMasks } from "./transcript.js";
 export const PARTS = [
   { kind: "open_item", part: "open_items", title: "Open items", noun: "open item", none: "Nothing is open." },
   { kind: "do_not", part: "do_not", title: "Do not", noun: "request", none: "They have ruled nothing out." },
-  { kind: "fact", part: "facts", title: "Facts", noun: "fact", none: "No facts yet." },
   {
     kind: "preference",
     part: "preferences",
@@ -20,6 +19,7 @@ export const PARTS = [
     noun: "preference",
     none: "No preferences yet.",
   },
+  { kind: "fact", part: "facts", title: "Facts", noun: "fact", none: "No facts yet." },
   {
     kind: "entity",
     part: "entities",

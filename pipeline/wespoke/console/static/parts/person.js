@@ -113,7 +113,7 @@ export function personHead(profile, moved) {
       h("h1", h("bdi", title)),
       h(
         "p.muted",
-        dotted(counted(profile.interaction_count, "conversation"), last && `last ${ago(last.at)}`),
+        dotted(counted(profile.interaction_count, "conversation"), last && `last contact ${ago(last.at)}`),
       ),
     ),
     h(

@@ -28,7 +28,7 @@ export function shell(sections, signOut) {
   const links = sections.map(({ id, title }) => h("a", { href: `#/${id}` }, icon(id), title));
   const account = h(
     ".account",
-    h("p", h("strong", label(role)), h("span.muted.small", dotted(`Space ${space}`, agent))),
+    h("p", h("strong", label(role)), h("span.muted.small", dotted(`Space: ${space}`, agent))),
     iconButton("theme", "Switch between light and dark", switchTheme),
     iconButton("leave", "Sign out", signOut),
   );

@@ -25,10 +25,14 @@ function entry(memory, episode) {
     "li",
     { tabindex: -1 },
     h(".when", h("strong", when), outcomeBadge(episode.outcome)),
-    h("p.muted.small", dotted(channelName(episode.channel), `with ${episode.agent_id}`)),
+    h(
+      ".where",
+      h("p.muted.small", dotted(channelName(episode.channel), `with ${episode.agent_id}`)),
+      "summary" in episode && h("button.link", read, "Read"),
+    ),
     episode.summary && h("p", { dir: "auto" }, withMasks(episode.summary)),
+    episode.topics.length > 0 && topicList(episode.topics),
     details.length > 0 && h("details", h("summary", "What was done"), h("dl", details)),
-    h(".foot", topicList(episode.topics), "summary" in episode && h("button.link", read, "Read")),
   );
 }
 

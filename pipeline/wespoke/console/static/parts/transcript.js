@@ -18,10 +18,12 @@ export const withMasks = (text) =>
   text.split(PLACEHOLDER).map((part, n) => (n % 2 ? h("span.mask", { title: "Masked" }, part) : part));
 
 export function transcript(messages, cited = new Set()) {
-  const turn = ({ role, speaker, at, text, entry_id: entry }) =>
+  const speakerOf = (message) => message && (message.speaker ?? SPEAKERS[message.role]);
+  const turn = ({ role, at, text, entry_id: entry }, n) =>
     h(
       `li.turn.${role ?? ""}.${cited.has(entry) ? "cited" : ""}`,
-      h("span.speaker", dotted(speaker ?? SPEAKERS[role], clock(at))),
+      speakerOf(messages[n]) !== speakerOf(messages[n - 1]) &&
+        h("span.speaker", dotted(speakerOf(messages[n]), clock(at))),
       h("p", { dir: "auto" }, cited.has(entry) ? h("mark", withMasks(text)) : withMasks(text)),
     );
   return h("ol.transcript", messages.map(turn));
