@@ -113,6 +113,17 @@ def test_entries_without_an_id_count_once_each(scripted, dropped):
     assert store.messages() == ["yes", "yes", "fact name = Ann"]
 
 
+@pytest.mark.parametrize(
+    ("question", "first", "second"), [("PIN", "7391", "6042"), ("password", "tangerine", "marzipan")]
+)
+def test_a_question_that_is_taken_for_a_repeat_still_masks_its_answer(scripted, question, first, second):
+    ask = f"A: What is your {question}?"
+    turns = ask, f"C: {first}", "A: Your order number?", "C: 8812", ask, f"C: {second}"
+    entries = call("c", *turns, entry_id=None, seq=None, timestamp="2026-06-01T10:00:00Z")
+    said = " ".join(scripted().ingest(entries).messages())
+    assert (first in said, second in said, "8812" in said) == (False, False, True)
+
+
 def test_a_derived_id_does_not_depend_on_a_secret(scripted):
     def derived_id(pin):
         store = scripted().ingest(call("c", f"C: my PIN is {pin}", entry_id=None))

@@ -129,6 +129,7 @@ class Admission:
         row = sighting_key(self.keyring, key, entry)
         sightings = self.step.get(row, Sightings) or []
         if _is_repeat(entry, sightings, number, conversation.current):
+            conversation.transcript.overhear(entry, self.models.masker)
             count(Metric.ENTRIES_TOTAL, "repeat")
             return
         conversation.check_room(number, entry, list(handles))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, field
 
 from wespoke.conversation.order import LATEST_FIRST_SEQ
-from wespoke.masking.state import MaskState
+from wespoke.masking.state import MaskState, Weight
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.turn import Turn
 
@@ -28,6 +28,8 @@ class Transcript(Struct, omit_defaults=True):
     opened_at: datetime | None = None
     """The time of the turn at which `seq` last started."""
     latest: datetime | None = None
+    tied: bool = False
+    """Several turns have the latest time, so the clock is too coarse to tell a repeat from a new turn."""
     gaps: dict[int, MaskState] = field(default_factory=dict)
     """The masker's state just before each missing `seq`: a late answer still meets its question."""
 
@@ -49,6 +51,14 @@ class Transcript(Struct, omit_defaults=True):
         """Moves past an entry without reading it."""
         if entry.seq is not None:
             self.next_seq = max(self.next_seq, entry.seq + 1)
+
+    def overhear(self, entry: Entry, masker: "Masker") -> None:
+        """What is dropped as a repeat may have been said anew, and ask for the next turn's secret."""
+        unnamed = entry.entry_id is None and entry.seq is None
+        if entry.role and unnamed and self.tied and entry.timestamp == self.latest:
+            masked, after = masker.mask(self.mask, entry.role, entry.text)
+            if not masked.spans and any(s.age == 0 and s.weight > Weight.HINTED for s in after.subjects):
+                self.mask = after
 
     def take(self, entry: Entry, masker: "Masker") -> tuple[Turn, "Masked"] | None:
         """Moves past an entry, unless masking fails. A message comes back as a masked turn."""
@@ -74,7 +84,7 @@ class Transcript(Struct, omit_defaults=True):
         speaker = masker.mask(MaskState(), entry.role, entry.speaker)[0].text if entry.speaker else None
         self.skip(entry)
         if not late:
-            self.mask, self.latest = after, entry.timestamp
+            self.mask, self.tied, self.latest = after, self.latest == entry.timestamp, entry.timestamp
             if self.opened_at is None and seq is not None and seq <= LATEST_FIRST_SEQ:
                 self.opened_at = entry.timestamp
         elif awaited is not None and seq is not None:
