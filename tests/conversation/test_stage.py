@@ -100,6 +100,14 @@ def test_a_transfer_gives_an_episode_for_each_agent(scripted):
     assert export["profile"]["interaction_count"] == 1
 
 
+def test_after_a_transfer_the_later_word_wins_though_the_times_are_equal(scripted):
+    entries = call(
+        "c", "C: fact location = Leeds", "C: fact location = York", timestamp="2026-06-01T10:00:00Z"
+    )
+    entries[0]["agent_id"], entries[1]["agent_id"] = "triage", "billing"
+    assert scripted().ingest(entries).values("crm-1") == ["York"]
+
+
 def test_system_and_tool_entries_are_not_messages(scripted):
     store = scripted().ingest(call("c", "S: fact name = Root", "T: looked it up", "C: hello"))
     assert (store.messages(), store.values("crm-1")) == (["hello"], [])

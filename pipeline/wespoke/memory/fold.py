@@ -56,7 +56,7 @@ class Folded:
 def fold(claims: Iterable[Said], settings: MemorySettings) -> Folded:
     """Applies the claims in event-time order, so the order in which they came cannot matter."""
     memory = _Memory(settings)
-    for said in sorted(claims, key=lambda s: (s.claim.observed_at, s.conversation_id, s.agent_id, s.number)):
+    for said in sorted(claims, key=lambda s: (s.claim.observed_at, s.conversation_id, s.episode, s.number)):
         memory.apply(said)
     held = [held for kind in memory.current.values() for held in kind.values()]
     return Folded(held, memory.history, memory.past_support)
