@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from evaluation.masking import faults, read_calls, with_wespoke
+from evaluation.masking import CASES, Call, faults, read_calls, read_turn, with_wespoke
 from tests.masking.talking import talk
 from wespoke.masking.state import MaskState
 
@@ -19,6 +19,49 @@ CALLS = {
 @pytest.mark.parametrize("title", CALLS)
 def test_secrets_are_hidden_and_look_alikes_kept(masker, title):
     assert faults(CALLS[title], with_wespoke(masker)) == ([], [])
+
+
+def test_the_development_calls_have_no_fault(masker):
+    calls = read_calls(CASES.with_name("masking-dev.txt"))
+    assert [call.title for call in calls if faults(call, with_wespoke(masker)) != ([], [])] == []
+
+
+@pytest.mark.parametrize(
+    "detour",
+    [
+        ["C: hang on let me find my glasses", "A: no problem take your time"],
+        ["C: the signal is terrible here", "A: shall i wait"],
+        ["C: one sec the kids are screaming"],
+        ["A: Are you still there?"],
+    ],
+)
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["A: mother's maiden name"], ["C: oh gosh [[nowak]]", "A: thanks which town", "C: {{whitby}}"]),
+        (["A: what's the password"], ["C: it's [[blue moon]]"]),
+        (["A: and your email", "C: [[petra]]"], ["C: [[n o v a k]]", "C: [[at example dot org]]"]),
+        (["A: card number", "C: [[four five three nine]]"], ["C: [[fourteen eighty eight]] mate"]),
+    ],
+)
+def test_a_question_stays_open_through_a_detour(masker, before, detour, after):
+    roles = {"A": "agent", "C": "customer"}
+    call = Call("", [read_turn(roles[line[0]], line[3:]) for line in (*before, *detour, *after)])
+    assert faults(call, with_wespoke(masker)) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "i'm abroad so dial plus three five three eight five five five five oh one two nine",
+        "just ring the house, 555-0191",
+        "so 60-16-13 is the one",
+        "his is jk654321a",
+        "here you go 2222400070000005 1230 904",
+    ],
+)
+def test_an_order_that_was_spoken_of_does_not_vouch_for_a_later_secret(masker, text):
+    assert "<" in talk(masker, "I'm calling about my order", text)[1]
 
 
 def test_a_restart_between_any_two_turns_changes_nothing(masker):

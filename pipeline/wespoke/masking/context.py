@@ -7,7 +7,7 @@ from wespoke.masking.number import DATED, Number
 from wespoke.masking.pieces import Form
 from wespoke.masking.shapes import LONG_NUMBER, looks_secret
 from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Subject, Weight
-from wespoke.masking.talk import CORRECTIONS
+from wespoke.masking.talk import COPULAS, CORRECTIONS
 
 OPEN_FOR_TURNS = 4
 _FRESH_FOR_TURNS = 2
@@ -26,7 +26,7 @@ class Context:
     def note(self, number: Number, kind: str) -> None:
         """Moves past a number."""
         last, size = self.dictation, min(len(number.run.digits), 99)
-        finished = self.cues.is_fragment(number)
+        finished = self.cues.is_fragment(number) or number.is_partly_hidden()
         if last and last.kind == kind:
             digits = min(last.digits + size, 99) if self.caller else last.digits
             self.dictation = Dictation(kind, digits, (*last.lengths, size)[-MOST_LENGTHS:], finished=finished)
@@ -86,6 +86,9 @@ class Context:
             return number.fits(kind, surely=self.caller)
         if number.form is Form.DATE and kind in DATED and not self._is_offered_date(number):
             return False
+        if kind == kinds.PIN and self.caller and number.size == 1 and number.before in COPULAS:
+            # "The first is four and the last is nine."
+            return True
         is_model = number.size <= 4 and number.is_labelled() and not number.dictated
         is_piece = number.size >= (2 if number.fills_turn() else 3) and not (number.placed or is_model)
         is_piece = is_piece or (
@@ -104,7 +107,8 @@ class Context:
             if latest.kind not in SECRETS and latest.weight is Weight.NAMED and latest.age == 0:
                 return True
         return not number.dictated and any(
-            cue.kind not in SECRETS and number.run.first - cue.last <= _NEARBY_WORDS
+            (cue.kind in kinds.IDENTIFIERS or (cue.kind not in SECRETS and number.size < 6))
+            and number.run.first - cue.last <= _NEARBY_WORDS
             for cue in self.cues.before(number, 1)
         )
 

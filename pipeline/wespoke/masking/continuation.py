@@ -36,7 +36,9 @@ def corrects_harmless(context: Context, number: Number) -> bool:
 def by_dictation(context: Context, number: Number) -> str | None:
     """More of the last value, a correction of it, or its read-back."""
     last = context.dictation
-    if not last or last.age >= OPEN_FOR_TURNS or last.kind in kinds.WORDED or number.is_age:
+    if not last or last.kind in kinds.WORDED or number.is_age:
+        return None
+    if last.age >= OPEN_FOR_TURNS and not (number.dictated and is_unfinished(last)):
         return None
     moved_on = context.caller and context.asked_since(last) and last.kind not in context.asked
     if last.kind not in SECRETS:
@@ -57,6 +59,10 @@ def by_dictation(context: Context, number: Number) -> str | None:
     if context.speaks_of_something_else(number) or (number.looks_personal() and kind != kinds.PHONE):
         return None
     unfinished = is_unfinished(last)
+    if not unfinished and any(
+        s.kind in kinds.IDENTIFIERS and s.weight and s.age < last.age for s in context.subjects
+    ):
+        return None
     if moved_on:
         is_alike = number.dictated or number.size in last.lengths
         continues = unfinished and number.alone and number.size >= 3 and not number.is_year and is_alike
@@ -66,7 +72,9 @@ def by_dictation(context: Context, number: Number) -> str | None:
     elif number.form is Form.CODE and (number.size < 4 or not (number.is_bare() or _repeats(number, last))):
         continues = number.alone and number.is_bare() and kind in (kinds.IBAN, kinds.GOVERNMENT_ID)
     else:
-        is_other = number.before in ("from", "between") or (number.is_labelled() and not unfinished)
+        is_other = number.before in ("from", "between") or (
+            not unfinished and _is_in_other_talk(number, last)
+        )
         continues = (number.dictated and not is_other) or (
             _adds_to(context, number, last) if unfinished else _echoes(context, number, kind, last)
         )
@@ -80,6 +88,12 @@ def _continues_harmless(context: Context, number: Number, last: Dictation, moved
     if last.kind not in kinds.IDENTIFIERS:
         return is_piece and number.size < LONG_NUMBER and not context.asked
     repeats = _repeats(number, last)
+    if (
+        number.before
+        and not repeats
+        and any(s.weight and s.kind in SECRETS and number.is_whole(s.kind) for s in context.subjects)
+    ):
+        return False
     if moved_on:
         # A second meter reading, or the like.
         is_another = last.kind == kinds.PRODUCT or (last.age == 0 and number.size not in _PHONE_SIZES)
@@ -126,17 +140,28 @@ def _echoes(context: Context, number: Number, kind: str, last: Dictation) -> boo
         return False
     if _repeats(number, last) and (number.alone or not (context.given or number.is_used())):
         return True
-    awaits_code = kinds.CARD in context.given and kinds.CVV not in context.given and not last.finished
+    awaits_code = (
+        not context.given.isdisjoint((kinds.CARD, kinds.EXPIRY))
+        and kinds.CVV not in context.given
+        and not last.finished
+    )
     if awaits_code and context.caller and number.size in (3, 4):
         # What follows a whole card in the same breath is its expiry or its code, under whatever name.
         is_amount = number.is_used() or number.run.digits.endswith("0")
         if not is_amount:
             return True
     is_round = number.run.digits.endswith("0") and not number.fills_turn()
-    corrects = not _CORRECTING.isdisjoint(number.lead()[-4:]) and number.size >= 2
+    corrects = not _CORRECTING.isdisjoint(number.lead()[-4:]) and (number.size >= 2 or number.is_bare())
     is_new = not context.given or (context.given == {kind} and corrects)
-    is_bare = (number.is_bare() or corrects) and is_new and not is_round
+    may_add = number.is_bare() and (
+        not (last.finished and last.age) or not context.caller or last.kind == kinds.CARD
+    )
+    is_bare = (may_add or corrects) and is_new and not is_round
     return number.alone and (is_bare or (number.is_whole(kind) and not (is_round and number.size <= 4)))
+
+
+def _is_in_other_talk(number: Number, last: Dictation) -> bool:
+    return number.is_labelled() or not (number.alone or number.is_bare() or _repeats(number, last))
 
 
 def _repeats(number: Number, last: Dictation) -> bool:
@@ -144,4 +169,4 @@ def _repeats(number: Number, last: Dictation) -> bool:
 
 
 def _may_come_next(subject: Subject) -> bool:
-    return subject.kind in SECRETS and (subject.weight > Weight.HINTED or subject.kind == kinds.CARD)
+    return subject.kind in SECRETS and (subject.weight > Weight.HINTED or subject.kind not in kinds.WORDED)

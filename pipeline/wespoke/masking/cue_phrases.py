@@ -94,6 +94,7 @@ NAMING = {
         code to get+in|get+into|enter|open|unlock the? building|flat|door|gate?""",
     kinds.PASSWORD: """
         password|passwords|pasword|passwrd|passwd|pwd|pw|pword|psw|pswd|passphrase, pass word|phrase,
+        recovery|seed|backup phrase|words,
         wifi|wi+fi|wireless|network|wpa|wep|security|encryption key, wifi|wi+fi|wireless|network code,
         contrasena, clave de? acceso|secreta?""",
     kinds.ONE_TIME_CODE: f"""
@@ -105,10 +106,13 @@ NAMING = {
         sent|texted|emailed|sending|send|text you|me? a|the|another new? code,
         code from|in the|your text|sms|app,
         number|numbers|digits in|from the|that|your text|sms|message|app,
+        code|letters|characters in|from the|that email,
+        code come|came|arrive|arrived, verification|security text|sms|message,
         codigo de verificacion|acceso|activacion, codigo que le|te|me""",
     kinds.API_KEY: """
         api|secret|access|private|license|licence|product|recovery|ssh key|keys,
-        client|api|app|webhook secret, api|access|auth|bearer|refresh|session|bot token, bearer""",
+        client|api|app|webhook secret, api|access|auth|bearer|refresh|session|bot token, bearer,
+        session|auth cookie""",
     kinds.SECURITY_ANSWER: f"""
         maiden name|surname, mother|mothers|mum|mums|mom|moms 's? surname|last+name|family+name|birth+name,
         name|surname before she got? married, mother|mothers|mum|mums|mom|moms|mama|mamas 's? maiden name?,
@@ -120,7 +124,7 @@ NAMING = {
         street|road did? you grew|grow up, your first car|job|school|teacher|concert|employer,
         your favourite|favorite teacher, {_SCHOOL}? school did you go|attend,
         father|fathers|mother|mothers|sibling|siblings|brother|sister 's? middle name,
-        pet|school|teacher|car|mother question, apellido de soltera,
+        pet|school|teacher|car|mother question, apellido de soltera|su+madre|mi+madre,
         respuesta|pregunta|palabra secreta|de+seguridad|clave, primera mascota""",
     kinds.DATE_OF_BIRTH: """
         date|day|year|month|dates|data of|of+your? birth, dob, d o b, birth date|year|day, birthdate,
@@ -128,13 +132,14 @@ NAMING = {
     kinds.PHONE: f"""
         phone|telephone|tel|ph|mobile|mob|cell|cellphone|contact|callback|call+back|home|work|fax {_NO},
         landline|whatsapp|daytime|best|direct|registered|good {_NO}, area code, contact details,
+        a home|work|contact|daytime phone,
         number we+have? on file|record,
         number to|i+can|we+can|should+i|can+i|can+we|shall+i|do+i call|reach|ring|text|contact|get,
         number you're|you+are calling, numero de telefono|movil|celular|contacto|whatsapp,
         un|su|tu|mi telefono|movil|celular, telefono de contacto""",
     kinds.EMAIL: """
         email|e+mail|mail address|id|addy, your|my|what|which|best|good|new|work|personal email|e+mail,
-        correo electronico?, direccion de correo, su|tu|mi email|mail""",
+        my gmail|hotmail, correo electronico?, direccion de correo, su|tu|mi email|mail""",
     kinds.NUMBER: "the|those four|five|six|eight|4|5|6|8 digits|numbers",
     kinds.REFERENCE: f"""
         {_FILED}|reference {_ID}, frequent flyer|flier, eticket, e ticket, air? waybill, bill of lading,
@@ -146,7 +151,7 @@ NAMING = {
         record locator, itinerary, bag tag, logged|filed|raised it|that|this? for+you? under|as, pnr,
         purchase|work order, reference, localizador, referencia,
         numero de|del la|su|mi? pedido|reserva|seguimiento|factura|incidencia|caso|poliza|cliente|envio|orden,
-        numero de|del la|su|mi? reclamacion|expediente|guia|siniestro|contrato|socio|ticket""",
+        numero de|del la|su|mi? reclamacion|expediente|guia|siniestro|contrato|socio|ticket|afiliado""",
     kinds.PRODUCT: f"""
         model|serial|part|item|product|version|build|flight|train|meter|imei|sim|device|batch|lot {_ID},
         registration|plate|vin|chassis|room|seat|store|bus|catalogue|article|asset|vat|company {_NO},
@@ -182,7 +187,8 @@ HINTING = {
     kinds.CVV: "on the back, back, por detras",
     kinds.EXPIRY: """
         expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, run|runs out,
-        validity, visa expire|expires|expiring|expired|runs+out|run+out""",
+        validity, valida|valido hasta, cuando es valida,
+        visa expire|expires|expiring|expired|runs+out|run+out""",
     kinds.ACCOUNT_NUMBER: "account|acct|acc|ac|a+c|checking|chequing|savings|cuenta, direct debit",
     kinds.BANK_CODE: "sort, transit, institution",
     kinds.SSN: "social",
@@ -211,7 +217,8 @@ HINTING = {
         inv|invoices|claims|cases|bookings|parcels|rx|repair|request|container|agreement|referral|job+card,
         prescription|permit|citation|cheque|dispute|waybill|docket|courier|raised|logged|lodged,
         fedex|ups|usps|dhl|dpd|evri|royal+mail,
-        pedido|reserva|seguimiento|factura|incidencia|caso|poliza|envio|orden|folio|contrato""",
+        pedido|reserva|seguimiento|factura|incidencia|caso|poliza|envio|orden,
+        folio|contrato|guia""",
     kinds.PRODUCT: """
         model|version|firmware|build|flight|train|error|fault|meter|item|part|product|room|seat|gate|platform,
         extension|ext|route|bus|size|modelo|vuelo|reg|registration|plate,
@@ -236,6 +243,7 @@ HINTING = {
     GENERIC: """
         social media|care|worker|services|housing|life|network, work|student|tourist|travel|spouse visa,
         last|first|next|middle|second|other part, in order to, in|just+in case, out of order,
+        standing order,
         pin it|down|this, sim|memory|sd|graphics|birthday|key|room|report|business card, dress code,
         qr code, source code, by email|phone|text, phone bill|line|call|plan|contract,
         boarding|bus|season|day pass, back to|in|on|at|from|by|up,

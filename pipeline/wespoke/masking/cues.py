@@ -26,6 +26,7 @@ _QUALIFIERS = frozenset({*ORDINALS, *VALUES}) | word_set("""
     characters letter letters from last please wifi st nd rd th um uh temporary existing usual customer
     answer to su sus el la tu un una de del
 """)
+_ASKING = word_set("what which how when who que cuanto cuantos")
 _DETERMINERS = word_set("the your a an her his their su tu")
 _OPENERS = _DETERMINERS | word_set("my mi un what which best good new work personal")
 _REQUESTS = word_set("""
@@ -188,7 +189,7 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
             cue.kind = kinds.SCHEDULE if kinds.CARD not in {c.kind for c in earlier} else cue.kind
         elif not spoken_of.isdisjoint(kinds.OF_A_CARD):
             cue.names = True
-        elif not spoken_of.isdisjoint((kinds.GOVERNMENT_ID, kinds.REFERENCE)) and not cue.names:
+        elif kinds.GOVERNMENT_ID in spoken_of or (kinds.REFERENCE in spoken_of and not cue.names):
             cue.kind = kinds.SCHEDULE
     elif cue.kind == kinds.BANK_CODE and not cue.names:
         return tokens.word(cue.last + 1).isdigit()
@@ -232,7 +233,7 @@ def _is_part_of_a_name(cue: Cue, tokens: Tokens) -> bool:
 
 def is_request(tokens: Tokens, cue: Cue) -> bool:
     """Whether an agent's cue asks for the value: "can I take your PIN", not "I have reset your PIN"."""
-    if tokens.words[cue.first] in ("what", "which", "how", "when", "who", "que", "cuanto", "cuantos"):
+    if tokens.words[cue.first] in _ASKING:
         return True
     if _is_prompt(tokens, cue):
         return True

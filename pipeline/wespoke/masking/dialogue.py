@@ -1,12 +1,13 @@
 """Carries what a turn asks for, and what it leaves open, on to the next turn."""
 
 from wespoke.masking import kinds
+from wespoke.masking.context import is_unfinished
 from wespoke.masking.cues import Cue, is_announcement
 from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
 from wespoke.masking.number_words import word_set
 from wespoke.masking.questions import asked_for
 from wespoke.masking.state import Dictation, MaskState, Subject, Weight
-from wespoke.masking.talk import FILLERS
+from wespoke.masking.talk import FILLERS, TALK
 from wespoke.masking.tokens import Tokens
 
 _NUMERIC = SECRETS - kinds.WORDED
@@ -45,6 +46,8 @@ def advance(
         settled = given - {dictation.kind} if dictation and unsure else given
     else:
         settled = _left_behind(state, tokens, raised, read_back=dictation is not None)
+        # The caller asked how much, or when, and has been told.
+        settled |= given & {kinds.QUANTITY, kinds.SCHEDULE}
     kept = [aged for subject in state.subjects if (aged := _aged(subject, settled=subject.kind in settled))]
     if unsure:
         kept = [Subject(s.kind, s.weight, 1) if s.kind in given else s for s in kept]
@@ -59,8 +62,9 @@ def advance(
 
     last = state.dictation
     if dictation is None and last and last.age < _DICTATION_LIFE:
-        # Anything more than a murmur from the agent ends a secret in words.
-        accepted = last.kind in kinds.WORDED and not caller and not _MURMURS.issuperset(tokens.words)
+        # The agent ends a secret in words by more than a murmur, and a whole number by more than small talk.
+        idle = _MURMURS if last.kind in kinds.WORDED else TALK
+        accepted = not (caller or is_unfinished(last) or idle.issuperset(tokens.words))
         dictation = Dictation(last.kind, last.digits, last.lengths, last.age + 1, last.finished or accepted)
     return MaskState(tuple(subjects.values())[:_MOST_SUBJECTS], dictation)
 

@@ -25,7 +25,7 @@ _SPELLING = word_set(
 _LOCAL_JOINS = frozenset({"", ".", "_", "-", "+", "%", "'", "..", "__", "._"})
 _HINT = re.compile("@|mail|yahoo|outlook|icloud")
 _DOMAIN_JOINS = ("", "-", ".")
-_NEVER_IN_A_DOMAIN = FUNCTION_WORDS - _SPELLING - word_set("and one my")
+_NEVER_IN_A_DOMAIN = FUNCTION_WORDS - _SPELLING - word_set("one my")
 _MOST_WORDS = 48
 
 
@@ -48,7 +48,7 @@ def find_emails(tokens: Tokens, expected: bool) -> Iterator[Found]:
         else:
             continue
         if extent:
-            first, done = max(extent[0], done + 1), extent[1]
+            first, done, expected = max(extent[0], done + 1), extent[1], True
             yield tokens.found(first, done, kinds.EMAIL)
 
 
@@ -124,6 +124,8 @@ def _domain_end(tokens: Tokens, first: int) -> int | None:
             continue
         elif last is not None or (index > first and tokens.opens_sentence(index)):
             break
+        elif word == "and" and "@" not in tokens.gaps[first]:
+            continue
         elif len(word) > 1 and word in _NEVER_IN_A_DOMAIN:
             is_joined = tokens.word(index + 1) in _DOTS or tokens.gaps[index + 1] in _DOMAIN_JOINS
             if not is_joined:

@@ -41,7 +41,10 @@ class TurnCues:
 
     def beside(self, number: Number) -> Cue | None:
         """A cue that only small words part from the number."""
-        cue = self._just_after(number) or self._just_before(number)
+        after, before = self._just_after(number), self._just_before(number)
+        # In "the card ending 9903 was billed", the number is not an amount.
+        is_secret = before is not None and before.kind in SECRETS
+        cue = before if is_secret and not (after and after.kind in SECRETS) else after or before
         if cue:
             cue.answered = True
         return cue
@@ -103,6 +106,9 @@ class TurnCues:
             return False
         if number.size >= 9 and not cue.names and not _NAMING_LINKS.issuperset(between):
             # "Order" and "claim" are verbs too.
+            return False
+        is_apart = any(map(self._tokens.opens_clause, range(cue.last + 1, number.run.first)))
+        if is_apart and not cue.names and cue.kind not in kinds.IDENTIFIERS and number.size >= 5:
             return False
         if number.size < 5 and any(
             map(self._tokens.opens_sentence, range(cue.last + 2, number.run.first + 1))
@@ -168,7 +174,7 @@ class TurnCues:
             if (cue.answered and not (is_plural and number.run.follows)) or not number.fits(cue.kind):
                 continue
             if cue.kind in kinds.WORDED:
-                explains = number.alone and cue.names
+                explains = number.alone and cue.names and (cue.kind != kinds.API_KEY or number.size >= 6)
             elif cue.kind in SECRETS:
                 whole = number.is_whole(cue.kind) and not number.is_year
                 whole = whole and (cue.names or number.form is not Form.CODE or number.size >= 5)
@@ -204,8 +210,10 @@ def _is_whole_or_last_four(cue: Cue, number: Number) -> bool:
 
 def _explains_date(cue: Cue, number: Number, between: list[str]) -> bool:
     if cue.kind == kinds.EXPIRY and not cue.names:
-        # With no card in sight, only the form 09/28 is a card's.
+        # With no card in sight, only the forms 09/28 and "oh nine twenty eight" are a card's.
         written = number.written()
+        if number.form is Form.DIGITS:
+            return not between and number.may_be_expiry()
         return (
             number.form is Form.DATE and len(written) <= 5 and written[-3:-2] == "/" and written[-2:] > "24"
         )

@@ -25,6 +25,8 @@ def is_measure(tokens: Tokens, piece: Piece, group: list[Piece]) -> bool:
     before, after = tokens.word(piece.first - 1), tokens.word(piece.last + 1)
     if before in CURRENCIES and gap_before in ("", "."):
         return len(piece.digits) <= (7 if len(before) <= 3 else 2)
+    if after == "a" and tokens.word(piece.last + 2) in ("day", "night", "week", "month", "year"):
+        return len(piece.digits) > 1 or not group
     if tokens.words[piece.last + 1 : piece.last + 3] in (["a", "m"], ["p", "m"]):
         return len(group) <= 1 and len(piece.digits) <= 4
     if (

@@ -30,7 +30,7 @@ PICKING = word_set("the with use delete remove keep cancel block freeze replace"
 """What stands before the last digits by which a caller picks one of several cards."""
 _BEFORE_A_VALUE = LEAD_INS | _FORMS_OF_ADDRESS | (PICKING - {"the"}) | {"del", "al"}
 _AT_AN_END = [["at", "the", part] for part in ("end", "start", "beginning", "front")]
-_BARE = TALK | STARTERS | frozenset({*SOUND_ALIKES, *PLURALS})
+_BARE = TALK | STARTERS | _FORMS_OF_ADDRESS | frozenset({*SOUND_ALIKES, *PLURALS})
 _PERSONAL = re.compile(r"\+.*|\(\d{2,5}\).*|\d{3}[-. ]\d{2,3}[-. ]\d{4}|07\d{3} ?\d{3} ?\d{3}")
 _ORDINAL_ENDS = frozenset({*ORDINALS, "st", "nd", "rd", "th"})
 _WEEKDAY = re.compile(r"\w+day|Mon|Tue|Wed|Thu|Fri|Sat|Sun")

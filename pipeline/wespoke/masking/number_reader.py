@@ -25,6 +25,8 @@ from wespoke.masking.talk import COPULAS, FUNCTION_WORDS, TALK
 from wespoke.masking.tokens import Tokens
 
 _MAY_BE_KEPT = SECRETS - kinds.ALWAYS_MASKED
+_NUMERIC = SECRETS - kinds.WORDED
+_BY_LAST_FOUR = (kinds.CARD, kinds.SSN, kinds.ACCOUNT_NUMBER, kinds.PHONE)
 _KEYING = word_set("""
     type typed typing enter entered entering punch punched keyed keying door gate lock safe lockbox voicemail
     unlock unlocks atm digits sms authenticator
@@ -89,31 +91,31 @@ class NumberReader:
             return None
         if is_shipment(number) and context.awaited(number) is None:
             return kinds.REFERENCE
-        if (
-            kind := by_card_nearby(context, number)
-            or by_correction(context, number)
-            or context.by_question(number)
-        ):
-            return kind
-        kind = by_dictation(context, number) or context.by_subject(number) or by_missing_code(context, number)
-        if kind and (kind in SECRETS or not self._outweighs_the_past(number)):
-            return kind
-        return self._cues.later(number)
+        return self._by_conversation(number) or self._cues.later(number)
 
-    def _outweighs_the_past(self, number: Number) -> bool:
-        """Whether its own turn makes a secret likelier than the order or model that was spoken of before."""
-        if number.size < 6:
-            return False
-        if any(
-            cue.kind in SECRETS and not cue.answered and cue.kind != kinds.EMAIL
-            for cue in self._cues.around(number)
-        ):
-            return True
-        last = self.context.dictation
-        is_new = number.size >= LONG_NUMBER and not (
-            number.is_bare() or (last and last.digits == number.size)
+    def _by_conversation(self, number: Number) -> str | None:
+        context = self.context
+        kind = (
+            by_card_nearby(context, number) or by_correction(context, number) or context.by_question(number)
         )
-        return (is_new and self._caller) or number.before == "plus" or is_national_insurance(number)
+        is_answer = kind is not None
+        kind = (
+            kind
+            or by_dictation(context, number)
+            or context.by_subject(number)
+            or by_missing_code(context, number)
+        )
+        if kind is None or kind in SECRETS:
+            return kind
+        # What was spoken of earlier must not vouch for a number that its own turn makes suspect.
+        hints = [cue for cue in self._cues.around(number) if cue.kind in _NUMERIC and not cue.answered]
+        is_hinted = any(not is_answer or 0 < number.run.first - cue.last <= 2 for cue in hints)
+        if (is_hinted and len(number.written()) >= 6) or is_national_insurance(number):
+            return None
+        if number.size < LONG_NUMBER or not self._caller:
+            return kind
+        repeats = context.dictation is not None and context.dictation.digits == number.size
+        return kind if number.before != "plus" and (is_answer or repeats or number.is_bare()) else None
 
     def _ends_a_range(self, number: Number, before: Number) -> bool:
         """Whether it goes with a harmless number before it: "between two and four"."""
@@ -132,9 +134,15 @@ class NumberReader:
         digits, one_number = len(run.digits), run.chain is before.run.chain
         for other in self.context.waiting():
             # The second of two answers.
-            if kind not in SECRETS and digits in kinds.USUAL_DIGITS.get(other, ()):
+            is_last_four = digits == 4 and other in _BY_LAST_FOUR and len(before.run.digits) > 4
+            if kind not in SECRETS and (is_last_four or digits in kinds.USUAL_DIGITS.get(other, ())):
                 return other
-            if kind in SECRETS and other not in SECRETS and len(before.run.digits) >= 4 and digits in (5, 6):
+            is_label = (
+                digits in (5, 6)
+                or (kind == kinds.PHONE and run.chain is not before.run.chain and digits in (7, 8))
+                or (run.form is Form.CODE and kind not in kinds.LETTERED)
+            )
+            if kind in SECRETS and other not in SECRETS and len(before.run.digits) >= 4 and is_label:
                 return other
         if kind not in SECRETS:
             alike = digits == len(before.run.digits) or (one_number and digits < LONG_NUMBER)
@@ -179,7 +187,7 @@ class NumberReader:
             )
             if keyed and not (number.is_year and not number.dictated and number.before not in COPULAS):
                 return kinds.PIN
-        least = 4 if self.context.asked or not number.alone else 3
+        least = 3 if number.alone and number.fills_turn() and not self.context.asked else 4
         stands_apart = number.closes or self._tokens.word(run.last + 1) in TALK
         may_be_a_zip = number.size == 5 and (
             bool(self.context.asked) or not number.is_bare() or number.placed

@@ -14,7 +14,7 @@ from wespoke.masking.tokens import Found
 _HEDGES = COPULAS | word_set("""
     um uh er erm eh just like either probably maybe actually still now definitely currently always simply i
     think believe guess should must would might could will been has set called named all lowercase lower
-    case capital the word it something name answer to de del la el los
+    case capital the word it something name answer to de del la el los nueva actual
 """)
 _TRYING = word_set("put typed typing entered entering tried trying chose picked gave wrote puse")
 _CHANGES = word_set("changed change set reset updated update switched made make cambie")
@@ -142,9 +142,16 @@ def _is_given(phrases: Phrases, cue: Cue, first: int, linked: bool, caller: bool
             and tokens.words[first].isalpha()
         )
         return (
-            cue.names and linked and (breaks_off or not SEPARATORS.isdisjoint(tokens.words[first : last + 1]))
+            cue.names
+            and linked
+            and (
+                breaks_off
+                or phrases.is_shaped(first)
+                or not SEPARATORS.isdisjoint(tokens.words[first : last + 1])
+            )
         )
-    if phrases.is_shaped(first):
+    is_quoted = first == cue.last + 1 and tokens.gaps[first].endswith(' "') and cue.names
+    if phrases.is_shaped(first) or is_quoted:
         return True
     if tokens.words[cue.last] in ("question", "questions"):
         return caller and linked and tokens.opens_clause(first + 1)
@@ -152,8 +159,9 @@ def _is_given(phrases: Phrases, cue: Cue, first: int, linked: bool, caller: bool
         is_field = tokens.words[cue.last] == "pass" and ":" in tokens.gaps[first]
         return cue.names or is_field or cue.kind == kinds.SECURITY_ANSWER or tokens.words[first].isdigit()
     ends = tokens.opens_clause(last + 1) or tokens.word(last + 1) in ("and", "or", "but")
-    adjoins = first == cue.last + 1 and not tokens.opens_sentence(first) and caller and cue.names
-    return adjoins and (tokens.written(first).istitle() or (ends and last - first < 4))
+    adjoins = first == cue.last + 1 and not tokens.opens_sentence(first) and caller
+    is_name = tokens.written(first).istitle() and (cue.names or cue.kind == kinds.SECURITY_ANSWER)
+    return adjoins and (is_name or (cue.names and ends and last - first < 4))
 
 
 def _value_tried(phrases: Phrases, cue: Cue) -> int | None:

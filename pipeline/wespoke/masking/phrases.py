@@ -111,7 +111,7 @@ class Phrases:
             measured = after in UNITS or after in CURRENCIES or tokens.gaps[index].endswith(("$", "£", "€"))
             is_pronoun = word == "one" and before in _BEFORE_A_PRONOUN
             return not (is_pronoun or (measured and not tokens.touches(index)))
-        if word not in TALK or before in SEPARATORS:
+        if word not in TALK or before in SEPARATORS or (word == "oh" and before in VALUES and not after):
             return True
         if word in MONTHS:
             return before == "of" or after in VALUES or after.isdigit()

@@ -40,7 +40,9 @@ _PERSONAL = word_set("""
     mothers mum mom father fathers dad sibling brother sister cousin grandmother grandfather
 """)
 _NAMED_THINGS = word_set("name called street road town city school friend teacher hero nickname live lived")
-_POLITE_REQUEST = re.compile(r"\b(?:(?:can|could) you|read (?:me|out|it)|tell me|give me)\b")
+_POLITE_REQUEST = re.compile(
+    r"\b(?:(?:can|could) you|read (?:me|out|it)|tell me|give me|digame|me lo dice)\b"
+)
 _CHILDHOOD = re.compile(r"as a (?:kid|child)|you were (?:a kid|a child|young|little)|childhood|growing up")
 
 
@@ -109,7 +111,9 @@ def _is_object(tokens: Tokens, cue: Cue, beside_names: bool) -> bool:
         return True
     lead = tokens.words[max(0, cue.first - 3) : cue.first]
     if cue.kind in (kinds.PASSWORD, kinds.API_KEY) or (
-        beside_names and "and" not in lead and "or" not in lead
+        beside_names
+        and {"and", "or"}.isdisjoint((*lead, tokens.word(cue.last + 1)))
+        and "," not in tokens.gaps[cue.last + 1]
     ):
         return False
     if cue.kind == kinds.PHONE and lead[-1:] in (["what"], ["which"]):
@@ -119,7 +123,7 @@ def _is_object(tokens: Tokens, cue: Cue, beside_names: bool) -> bool:
     is_noun = (
         not {"an", "and", "your", "spell", "confirm", "repeat", "give", "take"}.isdisjoint(lead)
         or lead[-2:] == ["'s", "the"]
-        or (len(tokens.words) <= 2 and not lead)
+        or (not lead and (len(tokens.words) <= 2 or beside_names))
     )
     if not _NOT_ASKING.isdisjoint(lead) or (cue.kind == kinds.EMAIL and not is_noun):
         return False
@@ -191,12 +195,20 @@ def _topic(tokens: Tokens, cues: list[Cue]) -> str | None:
     """What the answer will be, going by the question's verbs and by where it tells the caller to look."""
     words, hinted = set(tokens.words[-24:]), {cue.kind for cue in cues}
     for cue in cues:
-        if cue.kind == kinds.EXPIRY and tokens.word(cue.first - 1) in _IT:
+        if cue.kind == kinds.EXPIRY and not _IT.isdisjoint(
+            tokens.words[max(0, cue.first - 1) : cue.first + 1]
+        ):
             return kinds.EXPIRY
     if kinds.ONE_TIME_CODE in hinted and not TEXTED.isdisjoint(words):
         return kinds.ONE_TIME_CODE
     if kinds.CARD in hinted and "month" in words:
         return kinds.EXPIRY
+    if any(
+        word == "date" and tokens.word(index - 1) not in TALK
+        for index, word in enumerate(tokens.words[1:], 1)
+    ) and hinted.isdisjoint(SECRETS):
+        # "Your hire date."
+        return kinds.SCHEDULE
     which = not _WHICH.isdisjoint(words)
     for_a_number = not _NUMBERS.isdisjoint(words)
     calls = not _CALLING.isdisjoint(words - {"phone"}) and not words.isdisjoint(("you", "le", "te"))

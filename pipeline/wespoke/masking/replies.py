@@ -15,6 +15,7 @@ from wespoke.masking.talk import CORRECTIONS, FILLERS, FUNCTION_WORDS, LEAD_INS,
 from wespoke.masking.tokens import Found, Tokens
 
 _REFUSALS = word_set("don't dont can't cant cannot forgot forgotten won't never why didn't haven't olvide")
+_AFTER_A_PHRASE = FILLERS | LEAD_INS | word_set("did does if")
 _OPENING_WORDS = frozenset(ORDINALS) | word_set(
     "new old our my good great lovely perfect cool all one much never always mother mum dog cat password"
 )
@@ -33,7 +34,7 @@ class _Phrase:
         before, after = tokens.word(first - 1), tokens.word(last + 1)
         self.introduced = before in INTRODUCERS
         self.opens = tokens.opens_clause(first) or before in LEAD_INS or self.introduced
-        self.closes = tokens.opens_clause(last + 1) or after in FILLERS or after in LEAD_INS
+        self.closes = tokens.opens_clause(last + 1) or after in _AFTER_A_PHRASE
         self.is_everything = LEAD_INS.issuperset(self.lead) and LEAD_INS.issuperset(self.rest)
         self.is_greeted = before in ("thanks", "you", "gracias", "hi", "hello")
         self.is_dotted = any(gap in (".", "_") for gap in tokens.gaps[first + 1 : last + 1])
@@ -80,7 +81,8 @@ def find_replies(
         if chosen and kind in (kinds.PASSWORD, kinds.SECURITY_ANSWER):
             chosen[0] = _from_its_start(phrases, chosen[0])
         is_plain = answered or any(
-            phrase.first < 8 and (phrase.is_everything or (phrase.introduced and not phrase.rest))
+            phrase.first < 8
+            and (phrase.is_everything or (phrase.introduced and not phrase.rest and len(chosen) == 1))
             for phrase in chosen
         )
         phrases.unsure = bool(chosen) and (not is_plain or (kind == kinds.EMAIL and not answered))
@@ -156,7 +158,7 @@ def _answers(candidates: list[_Phrase], question: Subject, answered: bool) -> li
         plain = phrase.opens and phrase.closes
         willing = _REFUSALS.isdisjoint(phrase.lead) and phrase.lead[-2:] != ["find", "my"]
         if question.kind == kinds.EMAIL:
-            is_all = plain and len(candidates) == 1 and LEAD_INS.issuperset(phrase.rest[:2])
+            is_all = plain and len(candidates) == 1 and _AFTER_A_PHRASE.issuperset(phrase.rest[:2])
             is_answer = (
                 phrase.spelled
                 or phrase.words[0] == "at"

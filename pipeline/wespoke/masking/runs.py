@@ -22,6 +22,8 @@ _PLAIN_GAP = re.compile(r"[ \t()_*|/\\~+-]{0,5}| \. |\.")
 _JOINABLE = (Form.DIGITS, Form.SOUND_ALIKE, Form.DATE_WORD)
 _PHRASAL_VERBS = (["hang"], ["hold"], ["go"], ["followed"], ["as"])
 _MINUTES_AND_CENTS = ("15", "30", "45", "95", "99")
+_PHONE_AND_ANOTHER = [{phone, other} for phone in (10, 11) for other in (5, 7, 8)]
+_CENTS = ("49", "50", "95", "99")
 _LONGEST_PAUSE = 8
 
 
@@ -106,7 +108,7 @@ def _joins(tokens: Tokens, group: list[Piece], piece: Piece) -> bool:
     if between in (["of"], ["del"]) and len(group) <= 2 and len(piece.digits) in (2, 4):
         # An expiry: "nine of twenty nine".
         return 0 < int(before.digits[:3] or 0) <= 12 and "23" <= piece.digits[-2:] <= "39"
-    if {len(before.digits), len(piece.digits)} in ({5, 10}, {5, 11}):
+    if {len(before.digits), len(piece.digits)} in _PHONE_AND_ANOTHER:
         # A phone number beside a postcode or an order number.
         return False
     if Form.SOUND_ALIKE in (before.form, piece.form):
@@ -243,7 +245,8 @@ def _follows(tokens: Tokens, before: Run, run: Run) -> bool:
 def _one_number(tokens: Tokens, before: Run, run: Run) -> bool:
     """False for the items of a list: "10, 12 or 14", "2019 and 2020"."""
     between = tokens.words[before.last + 1 : run.first]
-    if max(len(before.digits), len(run.digits)) >= 10 and min(len(before.digits), len(run.digits)) == 5:
+    sizes = {len(before.digits), len(run.digits)}
+    if (max(sizes) >= 10 and min(sizes) == 5) or (sizes in _PHONE_AND_ANOTHER and len(before.pieces) == 1):
         # A phone number and a postcode.
         return False
     if before.is_year() and not FILLERS.issuperset(between):
@@ -263,8 +266,11 @@ def _one_number(tokens: Tokens, before: Run, run: Run) -> bool:
         before.is_spoken(tokens) or run.is_spoken(tokens)
     ):
         return False
-    if "now" in between and before.digits.endswith(("99", "95")):
-        # An old price and a new one.
+    if between and all(
+        len(part.digits) <= 4 and part.digits.endswith(_CENTS) and not part.is_dictated(tokens)
+        for part in (before, run)
+    ):
+        # Two prices.
         return False
     if between == ["and"] or not between:
         return len(before.digits) != 2 and len(run.digits) != 2 and not before.digits.endswith("00")

@@ -21,7 +21,13 @@ from wespoke.masking.runs import Run, find_runs, is_letter
 from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
 from wespoke.masking.talk import FILLERS, TALK
 from wespoke.masking.tokens import Found, Tokens
-from wespoke.masking.written import find_bank_codes, find_ibans, find_keys, find_strong_passwords
+from wespoke.masking.written import (
+    find_bank_codes,
+    find_ibans,
+    find_keys,
+    find_letter_codes,
+    find_strong_passwords,
+)
 
 _FIGURE = re.compile("[0-9]")
 _SYMBOL = re.compile(r"\w[!#$%&*^]")
@@ -59,6 +65,8 @@ class TurnSearch:
         last = self._state.dictation
         context = self._spoken_of | {last.kind} if last and last.age <= 2 else self._spoken_of
         self._cues = find_cues(tokens, context, self._taken)
+        if self._cues:
+            self._take(find_letter_codes(tokens, self._cues))
         if kinds.BANK_CODE in context or any(cue.kind == kinds.BANK_CODE for cue in self._cues):
             self._take(find_bank_codes(tokens))
         if self.found:

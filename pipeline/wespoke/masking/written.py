@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from wespoke.masking import kinds
+from wespoke.masking.cues import Cue
 from wespoke.masking.number_words import word_set
 from wespoke.masking.recognizers import Recognizers
 from wespoke.masking.tokens import Found, Tokens
@@ -25,6 +26,7 @@ _LINK_SECRET = re.compile(
 _LINK_PASSWORD = re.compile(r"://[^\s:/@]{1,64}:([^\s/@]{1,128})@")
 _PRIVATE_KEY = re.compile(r"-----begin [a-z ]{0,20}private key-----(?s:.*?)(?:-----end [a-z ]{0,32}-----|\Z)")
 _NAME_AND_NUMBER = re.compile(r"[A-Za-z]+\d{0,3}[a-zA-Z]?|[A-Za-z]+[#$]+[\dA-Z]+")
+_LETTER_CODE = re.compile(r"(?: is| was)?[ :=]{1,3}([A-Z]{4,10}(?:-[A-Z]{3,10}){0,8})(?![\w-])")
 _BIC = re.compile(r"\b[A-Z]{4}([A-Z]{2})[A-Z\d]{2}(?:[A-Z\d]{3})?\b")
 _STRONG_PASSWORD = re.compile(
     r"(?<![^\s\"'(:])(?=[^\s]{0,24}[a-z]{2})(?=[^\s]{0,24}\d)(?=[^\s]{0,24}(?:[!#$%&*^]\w|\d[!#$*]|[a-z]!))"
@@ -37,6 +39,14 @@ def find_bank_codes(tokens: Tokens) -> Iterator[Found]:
     for match in _BIC.finditer(tokens.text):
         if match[1].lower() in _IBAN_COUNTRIES or match[1] in ("US", "IN", "CA", "AU", "MX", "SG", "HK"):
             yield Found(*match.span(), kinds.BANK_CODE)
+
+
+def find_letter_codes(tokens: Tokens, cues: list[Cue]) -> Iterator[Found]:
+    """One-time codes that are named and hold no digit: "recovery code QXKP-TRWM"."""
+    for cue in cues:
+        is_named = cue.kind == kinds.ONE_TIME_CODE and cue.names and not tokens.written(cue.last).isupper()
+        if is_named and (match := _LETTER_CODE.match(tokens.text, tokens.end(cue.last))):
+            yield Found(*match.span(1), kinds.ONE_TIME_CODE)
 
 
 def find_strong_passwords(tokens: Tokens) -> Iterator[Found]:
