@@ -121,13 +121,14 @@ class Tables:
     def clear(self, topic: Topic) -> None:
         self.write(topic, ((key, None) for key, _ in self.scan(topic)))
 
-    def unindexed(self, limit: int) -> tuple[int, list[Row]]:
+    def unindexed(self, limit: int, after: int = 0) -> tuple[int, list[Row]]:
         """The oldest changes that the index lacks, and the mark to pass to `indexed` once it has them."""
-        query = (
-            f"SELECT id, key, value FROM unindexed LEFT JOIN {Topic.MEMORIES} USING (key) ORDER BY id LIMIT ?"
-        )
-        page = self._db.execute(query, (limit,)).fetchall()
+        rows = f"SELECT id, key, value FROM unindexed LEFT JOIN {Topic.MEMORIES} USING (key)"
+        page = self._db.execute(f"{rows} WHERE id > ? ORDER BY id LIMIT ?", (after, limit)).fetchall()
         return (page[-1][0] if page else 0), list({key: value for _, key, value in page}.items())
+
+    def newest_unindexed(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(id), 0) FROM unindexed").fetchone()[0])
 
     def indexed(self, mark: int) -> None:
         self._db.execute("DELETE FROM unindexed WHERE id <= ?", (mark,))

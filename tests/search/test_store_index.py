@@ -11,6 +11,7 @@ from uuid import UUID
 import pytest
 
 from tests.search.points import record, vector
+from tests.support.calls import call
 from wespoke.settings import load_settings
 from wespoke.store import open_store
 from wespoke_connectors.outage import Outage
@@ -230,3 +231,20 @@ def test_a_store_can_move_to_a_server_and_back(opened, qdrant, tmp_path):
     with opened(qdrant={"url": qdrant.url}) as store:
         store.index.update()
         assert qdrant.points() == 5
+
+
+def test_an_update_ends_although_writes_never_do(embedded, monkeypatch):
+    store = embedded().ingest(call("c0", "C: The boiler is leaking."))
+    index, writes = store.store.index, []
+    write = index._write
+
+    def write_and_be_overtaken(rows, progress):
+        writes.append(len(rows))
+        assert len(writes) < 5
+        write(rows, progress)
+        store.ingest(call(f"c{len(writes)}", "C: It is still leaking."))
+
+    monkeypatch.setattr(index, "_write", write_and_be_overtaken)
+    index.update()
+    index.freshen()
+    assert len(writes) == 2

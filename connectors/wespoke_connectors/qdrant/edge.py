@@ -80,6 +80,10 @@ class EdgeIndex:
             self._apply(rows[start : start + POINTS_AN_UPDATE])
         if self._shard:
             self._shard.optimize()
+
+    def flush(self) -> None:
+        """Makes the writes durable. It syncs every segment's files, so it takes long on a large index."""
+        if self._shard:
             self._shard.flush()
 
     def _apply(self, rows: Sequence[Row]) -> None:
@@ -108,12 +112,12 @@ class EdgeIndex:
     def purge(self) -> None:
         """Rewrites each segment that holds a deleted point, so that no file keeps a byte of it."""
         if self._shard:
+            self._shard.flush()
             for purge in (True, False):
                 self._shard.close()
                 config = _config(self._dimensions, purge=purge)
                 self._shard = edge.EdgeShard.load(str(self._folder), config)
                 self._shard.optimize()
-            self._shard.flush()
 
     def search(self, scope: Scope, vector: Sequence[float], text: str, limit: int) -> Matches:
         if self._shard is None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
@@ -40,6 +41,7 @@ class EdgeFolder:
         self._path, self._shard, self._stamp = path, path / "shard", path / "stamp.json"
         self.index: EdgeIndex | None = None
         self.progress = Progress()
+        self._changed_at: float | None = None
 
     def open(self) -> None:
         """Leaves `index` unset if the folder is missing, was cut short in a write, or has changed since."""
@@ -71,16 +73,38 @@ class EdgeFolder:
 
     @contextmanager
     def changing(self, progress: Progress) -> Iterator[EdgeIndex]:
-        """Nothing vouches for the files meanwhile, nor afterwards if the change fails."""
+        """Nothing vouches for the files from now until `settle`, nor ever again if the change fails."""
         assert self.index is not None
-        self._write_stamp(b"")
+        if self._changed_at is None:
+            self._write_stamp(b"")
+        self._changed_at = time.monotonic()
         try:
             yield self.index
         except BaseException:
             self.close()
             raise
         self.progress = progress
-        self._vouch()
+
+    @property
+    def quiet_seconds(self) -> float:
+        """Since the latest change that awaits `settle`; 0 if there is none. Any thread may ask."""
+        changed_at = self._changed_at
+        return 0 if changed_at is None else time.monotonic() - changed_at
+
+    def settle(self) -> None:
+        """Flushes any changes, and vouches for them."""
+        if self.index and self._changed_at is not None:
+            self.index.flush()
+            self._vouch()
+            self._changed_at = None
+
+    def put_away(self) -> None:
+        """Leaves the folder for another process to open."""
+        try:
+            if self.exists():
+                self.settle()
+        finally:
+            self.close()
 
     def _vouch(self) -> None:
         self._write_stamp(json.encode(_Stamp(FORMAT_VERSION, self.progress, self._files())))
@@ -110,6 +134,6 @@ class EdgeFolder:
             shutil.rmtree(self._path)
 
     def close(self) -> None:
-        index, self.index = self.index, None
+        index, self.index, self._changed_at = self.index, None, None
         if index:
             index.close()

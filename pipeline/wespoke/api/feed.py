@@ -7,6 +7,9 @@ from typing import Protocol
 
 from wespoke_schemas.entry import Entry
 
+INDEX_SECONDS = 0.1
+"""A search waits while the index takes what has gathered, so little is left to gather."""
+
 Refusals = list[tuple[Entry, str]]
 """Entries that the pipeline would not take, each with the cause. On Kafka they become dead letters."""
 

@@ -17,7 +17,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from wespoke.api.background import repeating
-from wespoke.api.feed import Refusals
+from wespoke.api.feed import INDEX_SECONDS, Refusals
 from wespoke.api.limits import MOST_ENTRIES
 from wespoke.conversation.batcher import Batcher
 from wespoke.conversation.order import LATEST_FIRST_SEQ, Arrival, Position
@@ -60,7 +60,7 @@ class Live:
     def running(self, on_failure: Callable[[BaseException], None]) -> Iterator[None]:
         with (
             repeating("pipeline", self._turn, 0, on_failure),
-            repeating("index", self._store.index.update, TICK_SECONDS, on_failure),
+            repeating("index", self._store.index.keep_up, INDEX_SECONDS, on_failure),
         ):
             yield
 

@@ -5,14 +5,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from wespoke.api.background import repeating
-from wespoke.api.feed import Refusals
+from wespoke.api.feed import INDEX_SECONDS, Refusals
 from wespoke.cluster.store import ClusterStore
 from wespoke_connectors.kafka.following import following
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import Topic
 
 TOPICS = [Topic.CONTROL, Topic.HANDLES, Topic.PROFILES, Topic.LEDGER, Topic.MEMORIES]
-INDEX_SECONDS = 0.5
 PRODUCING_THREADS = 16
 
 
@@ -49,7 +48,7 @@ class Replica:
 
     def _index(self) -> None:
         store, caught_up = self._store, self._store.mirror.current
-        store.index.update()
+        store.index.keep_up()
         self._indexed = caught_up
         # The mirror scrubs the tables after deletions, as often as their size allows. The index goes along.
         if (scrubbed := store.tables.note("scrubbed")) != self._scrubbed:

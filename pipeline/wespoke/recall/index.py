@@ -20,6 +20,7 @@ from wespoke_schemas.topics import Topic
 
 FOLDER = "index"
 ROWS_A_WRITE = 5000
+QUIET_SECONDS = 60
 _NOTE = "index"
 _WHOLE_QUEUE = sys.maxsize
 
@@ -29,13 +30,19 @@ Report = Callable[[int], None]
 """Told how many more memories are done."""
 
 
+def _after(progress: Progress) -> Progress:
+    return replace(progress, writes=progress.writes + 1)
+
+
 class StoreIndex(ABC):
     """Safe to call from threads, but not inside a transaction of the tables. Any call may raise `Outage`."""
 
     def __init__(self, settings: Settings, deployment: Deployment, tables: Tables) -> None:
         self._settings, self._deployment, self._tables = settings, deployment, tables
         self._folder = EdgeFolder(tables.path.parent / FOLDER)
-        self._handover = Handover(tables.path.parent / FOLDER, self._folder.close)
+        self._handover = Handover(tables.path.parent / FOLDER, self._folder.put_away)
+        self._applied = Progress(), 0
+        self._kept_up = False
 
     @property
     def deployment(self) -> Deployment:
@@ -54,22 +61,54 @@ class StoreIndex(ABC):
 
     def update(self, report: Report | None = None) -> None:
         """Returns once the index has every change that the table had. It costs little if there is none."""
+        self._drain(report)
+        with self._handover.use():
+            self._folder.settle()
+
+    def keep_up(self) -> None:
+        """`update` for a server to repeat. Flushing stops the whole process, so it waits for a lull."""
+        # With nothing to do, it does not take the folder back from a command that is using it.
+        if not self._kept_up or self._tables.newest_unindexed():
+            self._drain(None)
+            self._kept_up = True
+        if self._folder.quiet_seconds > QUIET_SECONDS:
+            self.update()
+
+    def freshen(self) -> None:
+        """Lets the next search see every change that the table has. It waits for no disk and no writer."""
         while True:
-            with self._handover.use():
-                self._check()
-                progress = self._progress()
-                mark, rows = self._tables.unindexed(ROWS_A_WRITE)
-                if not rows:
-                    return
-                further = replace(progress, writes=progress.writes + 1)
-                self._write(rows, further)
-            # Searches need not wait for the tables' writer. If another update was first, this one repeats.
-            with self._tables.transaction():
-                if self._progress() == progress:
-                    self._tables.indexed(mark)
-                    self._tables.set_note(_NOTE, json.encode(further))
-            if report:
-                report(len(rows))
+            progress, _, whole = self._apply_some()
+            if whole and self._progress() == progress:
+                return
+
+    def _drain(self, report: Report | None) -> None:
+        whole = False
+        while not whole:
+            progress, mark, whole = self._apply_some(report)
+            if mark:
+                # Searches need not wait for the tables' writer. Another update may have been first.
+                with self._tables.transaction():
+                    if self._progress() == progress:
+                        self._tables.indexed(mark)
+                        self._tables.set_note(_NOTE, json.encode(_after(progress)))
+                    else:
+                        whole = False
+
+    def _apply_some(self, report: Report | None = None) -> tuple[Progress, int, bool]:
+        """The queue's progress, how far into it the index now is, and whether that was its end."""
+        with self._handover.use():
+            self._check()
+            progress = self._progress()
+            # The queue's marks start again once it has been cut, and each cut changes the progress.
+            applied = self._applied[1] if self._applied[0] == progress else 0
+            newest = self._tables.newest_unindexed()
+            mark, rows = self._tables.unindexed(ROWS_A_WRITE, after=applied)
+            if rows:
+                self._write(rows, _after(progress))
+                self._applied, applied = (progress, mark), mark
+        if report and rows:
+            report(len(rows))
+        return progress, applied, not rows or applied >= newest
 
     def scrub(self) -> None:
         """Updates, and then leaves no byte of any deleted point in this process's data folder."""
@@ -121,6 +160,7 @@ class _OnEdge(StoreIndex):
             self.update()
             with self._folder.changing(self._folder.progress) as index:
                 index.purge()
+            self._folder.settle()
 
     def _check(self) -> bool:
         if not self._folder.exists():
@@ -132,7 +172,7 @@ class _OnEdge(StoreIndex):
             fault = "is missing or damaged"
         elif stamped.collection != self.collection:
             fault = "was built for another store or embedding model"
-        elif stamped not in (noted, replace(noted, writes=noted.writes + 1)):
+        elif stamped not in (noted, _after(noted)):
             fault = "is out of step with the store"
         else:
             return True
@@ -203,6 +243,12 @@ class _FedByWorkers(_OnServer):
             with self._handover.use(), self._tables.transaction():
                 self._folder.remove()
                 self._tables.indexed(_WHOLE_QUEUE)
+
+    def keep_up(self) -> None:
+        self.update()
+
+    def freshen(self) -> None:
+        pass
 
     def rebuild(self, report: Report | None = None) -> None:
         with self._handover.use():

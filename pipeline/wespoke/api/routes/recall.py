@@ -53,7 +53,7 @@ def _known_caller(view: View, asked: CallerRequest) -> str | None:
 
 
 def _similar(request: Call, view: View, query: str, besides: str | None, limit: int | None) -> list[Similar]:
-    request.store.index.update()
+    request.store.index.freshen()
     return view.similar(request.service.patterns, query, besides, limit)
 
 
@@ -84,7 +84,7 @@ async def get_context(request: Call, data: JSONBody[ContextRequest]) -> Context:
 def search(request: Call, data: JSONBody[SearchRequest]) -> Results[Hit]:
     """Messages, episodes and the items that hold, by meaning and by words. The best comes first."""
     view, searcher, at = view_for(request, data), request.service.searcher, moment(data.at)
-    request.store.index.update()
+    request.store.index.freshen()
     if _names_caller(data):
         return Results(
             view.recall(searcher, data.query, _known_caller(view, data), at, data.kinds, data.limit)
@@ -127,7 +127,7 @@ def find_rising(
 ) -> Results[Issue]:
     """What many more callers raised in these hours than in each of the seven such windows before."""
     view = request.view(pool)
-    request.store.index.update()
+    request.store.index.freshen()
     return Results(view.rising(request.service.patterns, moment(at), hours))
 
 
