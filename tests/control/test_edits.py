@@ -58,6 +58,16 @@ def test_a_deleted_item_leaves_no_trace_and_stays_deleted(store):
     assert b"Foundry" not in store.disk()
 
 
+def test_deleting_an_item_takes_what_it_replaced_under_another_key_and_nothing_else(scripted):
+    wishes = "C: preference billing + paper bills", "C: do_not request + paper bills"
+    pets = "C: fact pet + dog", "C: fact pet + dog Rex", "C: fact pet + parrot"
+    store = scripted().ingest(call("c", *wishes, *pets))
+    for value in ("paper bills", "parrot"):
+        editor(store).delete(next(item.id for item in store.profile("crm-1").items() if item.value == value))
+    assert store.values("crm-1") == ["dog Rex"]
+    assert store.messages() == ["fact pet + dog", "fact pet + dog Rex"]
+
+
 def test_an_earlier_call_that_arrives_late_does_not_bring_a_deleted_item_back(store):
     editor(store).delete(item_id(store, "allergy"))
     store.ingest(call("straggler", "C: fact allergy + latex"))

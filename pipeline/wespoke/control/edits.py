@@ -171,11 +171,7 @@ def redactions(tables: Tables, space: str, ledger: PoolLedger, folded: Folded, h
     The replaced values go too, because they would otherwise come back in its place.
     """
     item = held.item
-    earlier = {
-        past.id
-        for past in folded.history
-        if past.id == item.id or (past.kind, past.key, past.ended_by) == (item.kind, item.key, "replaced")
-    }
+    earlier = sorted(folded.forebears(item.id))
     by_episode: dict[tuple[str, str], list[Said]] = defaultdict(list)
     for said in (*held.support, *(said for past_id in earlier for said in folded.past_support[past_id])):
         by_episode[said.episode, said.claim.value].append(said)

@@ -51,6 +51,17 @@ class Folded:
     history: list[PastItem]
     past_support: dict[str, list[Said]]
     """The claims behind each item in the history, by its id."""
+    replaced: dict[str, set[str]]
+    """By an item's id, the ids of those whose place it took."""
+
+    def forebears(self, item_id: str) -> set[str]:
+        """The ids in the history that an item had itself, or replaced at any remove."""
+        found, queue = {item_id}, [item_id]
+        while queue:
+            more = self.replaced.get(queue.pop(), set()) - found
+            found |= more
+            queue += more
+        return found & self.past_support.keys()
 
 
 def fold(claims: Iterable[Said], settings: MemorySettings) -> Folded:
@@ -59,7 +70,7 @@ def fold(claims: Iterable[Said], settings: MemorySettings) -> Folded:
     for said in sorted(claims, key=lambda s: (s.claim.observed_at, s.conversation_id, s.episode, s.number)):
         memory.apply(said)
     held = [held for kind in memory.current.values() for held in kind.values()]
-    return Folded(held, memory.history, memory.past_support)
+    return Folded(held, memory.history, memory.past_support, memory.replaced)
 
 
 @dataclass
@@ -69,6 +80,7 @@ class _Memory:
     by_key: dict[tuple[str, str], dict[Slot, None]] = field(default_factory=lambda: defaultdict(dict))
     history: list[PastItem] = field(default_factory=list)
     past_support: dict[str, list[Said]] = field(default_factory=dict)
+    replaced: dict[str, set[str]] = field(default_factory=dict)
 
     def apply(self, said: Said) -> None:
         claim, current = said.claim, self.current[said.claim.kind]
@@ -84,7 +96,8 @@ class _Memory:
         if (value := fullest_value(claim, self._newest)) != claim.value:
             claim = replace(claim, value=value)
             said = said._replace(claim=claim)
-        for item in outdated_by(claim, self._newest):
+        outdated = outdated_by(claim, self._newest)
+        for item in outdated:
             self._retire(item.kind, slot_of(item), claim.observed_at, "replaced")
 
         slot = slot_of(claim)
@@ -92,6 +105,7 @@ class _Memory:
         beaten = [rival for rival in rivals if _contradicts(claim, slot, current[rival].item, rival)]
         if claim.source == "inferred" and any(self._still_stated(current[r].item, claim) for r in beaten):
             return
+        gone = {item.id for item in outdated} | {current[rival].item.id for rival in beaten}
         for rival in beaten:
             self._retire(claim.kind, rival, claim.observed_at, "replaced")
 
@@ -102,6 +116,8 @@ class _Memory:
         else:
             current[slot] = Held(self._item(claim, slot), [said], {said.conversation_id})
             self.by_key[slot[:2]][slot] = None
+        if gone:
+            self.replaced.setdefault(current[slot].item.id, set()).update(gone)
 
     def _edit(self, claim: Claim) -> None:
         for slot, held in list(self.current[claim.kind].items()):
