@@ -35,6 +35,15 @@ def test_a_question_that_is_not_remembered_still_masks_its_answer(scripted):
     assert scripted().ingest(entries).messages() == ["<PASSWORD>"]
 
 
+def test_a_call_that_is_named_only_where_nothing_is_written_expires_as_anonymous(scripted):
+    entries = call("c", "A: Connecting you", "C: fact pet + zebrafish")
+    entries[0]["source"] = "trigger"
+    del entries[1]["customer"]
+    store = scripted().ingest(entries)
+    store.later(days=8)
+    assert store.messages() == []
+
+
 def test_sources_that_never_write(scripted):
     calls = [
         call(source, f"C: entity from + {source}", source=source) for source in ("ticket", "web", "import")

@@ -136,7 +136,8 @@ class Admission:
         # An entry that is not remembered is still masked, because it may ask for the next one's secret.
         taken = conversation.transcript.take(entry, self.models.masker)
         if number is None:
-            number = self._start_leg(key, conversation, entry)
+            number = len(conversation.legs)
+            conversation.legs.append(Leg(at, at))
         elif entry.type != "message" and at > conversation.legs[number].latest + idle:
             # Vendors' events carry no time of their own, and one that comes late must not stretch the call.
             at = conversation.legs[number].latest
@@ -164,6 +165,9 @@ class Admission:
             count(Metric.MASKS_TOTAL, span.type)
         if handles and (leg.left or not handles.keys() <= set(leg.handles)):
             self._link(entry.space, entry.conversation_id, number, leg, handles)
+        if not (leg.handles or leg.on_notice):
+            leg.on_notice = True
+            set_timer(DropAnonymous(key, number), self.settings.memory.anonymous_days, self.step)
         if entry.type == "identify" or (taken and entry.role == "system"):
             return
 
@@ -191,13 +195,6 @@ class Admission:
     def _link(self, space: str, conversation_id: str, number: int, leg: Leg, handles: dict[str, str]) -> None:
         leg.handles, leg.left = sorted({*leg.handles, *handles}), False
         self.step.send(Seen(space, conversation_id, number, leg.started_at, tuple(handles.values())))
-
-    def _start_leg(self, key: str, conversation: Conversation, entry: Entry) -> int:
-        conversation.legs.append(Leg(entry.timestamp, entry.timestamp))
-        number = len(conversation.legs) - 1
-        if entry.customer is None:
-            set_timer(DropAnonymous(key, number), self.settings.memory.anonymous_days, self.step)
-        return number
 
 
 def _begun(conversation_id: str, agent_id: str, at: datetime) -> Episode:

@@ -29,6 +29,8 @@ class Leg(Struct, omit_defaults=True):
     erased: bool = False
     left: bool = False
     """Its episodes were deleted, so the identity stage no longer knows it."""
+    on_notice: bool = False
+    """A timer will delete it, unless it has a handle by then."""
 
     def episode_for(self, agent_id: str | None) -> int:
         """The number of the agent's episode. Turns before any agent is named go to the first one named."""

@@ -72,6 +72,7 @@ def _drop_anonymous(key: str, number: int, step: Step) -> None:
     if any(episode.has_resources for episode in episodes_of(key, conversation, number, step)):
         return
     _empty(key, conversation, number, step)
+    conversation.legs[number].on_notice = False
     if len(conversation.legs) == 1:
         step.delete(key)
     else:
