@@ -3,10 +3,12 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from click.testing import CliRunner
 
 from tests.support.calls import call, traffic
 from tests.support.embedded import decode
 from wespoke.access.grant import Grant
+from wespoke.cli.main import main
 from wespoke.control import people
 from wespoke.recall.reader import SharedHandle
 from wespoke_schemas.topics import handle_key
@@ -107,3 +109,10 @@ def test_an_erasure_stays_in_its_space(scripted):
     store = scripted().ingest(FIRST, call("c", "C: fact name = Other", who=ZED, space="other"))
     people.erase(store.store, ADMIN, "crm-zed")
     assert store.values("crm-zed", space="other") == ["Other"]
+
+
+def test_a_call_that_is_stamped_in_whole_seconds_just_after_an_erasure_is_remembered(scripted):
+    store = scripted().ingest(FIRST)
+    assert CliRunner().invoke(main, ["erase", PHONE, "--yes", "--data", store.settings.data]).exit_code == 0
+    now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S}"
+    assert store.ingest(call("fresh", "C: fact pet + cat", who=ZED, at=now)).values(PHONE) == ["cat"]

@@ -1,5 +1,6 @@
 """`wespoke link`, `unlink`, `erase` and `clear`."""
 
+import time
 from datetime import UTC, datetime
 
 import click
@@ -52,6 +53,8 @@ def erase(settings: Settings, who: str, yes: bool, space: str) -> None:
         click.confirm("Erase this caller for good?", abort=True, err=True)
     with open_store(settings) as store:
         erasure = people.erase(store, Grant(space=space, role="admin"), who)
+        # The next call must start later than the erasure, also by a clock that counts whole seconds.
+        time.sleep(1 - time.time() % 1)
         for copy in copies(store.tables) if settings.kafka else ():
             click.echo(
                 f"The copy {copy.name} keeps their data until it is replayed, discarded or expires.", err=True
