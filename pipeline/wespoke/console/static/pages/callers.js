@@ -12,7 +12,7 @@ import {
   topicList,
 } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
-import { empty, loaded, reportProblem } from "../parts/states.js";
+import { empty, loaded, reportProblem, toast } from "../parts/states.js";
 import { counted, dotted, handlesOf, number } from "../words.js";
 
 const PAGE = 25;
@@ -143,10 +143,12 @@ export function callersPage({ signal }) {
   api("GET", "callers/overview", { signal }).then(describe, () => {});
   listenForKeys(search, list, signal);
 
-  const save = () =>
+  const save = () => {
+    toast("Preparing the file. A long list takes a few seconds.");
     download("callers.csv", "POST", "callers/csv", { body: { query: place.query, pool: place.pool } }).catch(
       reportProblem,
     );
+  };
   return [
     pageHead("Callers", lead, may("export") && button("Download CSV", save, { symbol: "download" })),
     h(".card.flush", tools, list),

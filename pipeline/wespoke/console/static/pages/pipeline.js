@@ -41,7 +41,7 @@ function gauges(status, samples) {
   ];
   return h(
     ".gauges",
-    gauge("Throughput", status.processed_per_second, number, "entries a second", rates),
+    gauge("Throughput", status.processed_per_second, number, "entries a second, in the last minute", rates),
     gauge("Lag", lag, number, "records waiting", [["lag_records", "waiting"]]),
     gauge("Freshness", status.freshness_seconds, duration, "from entry to profile, at most", [
       ["freshness_seconds", "behind"],
@@ -69,7 +69,7 @@ function stagesCard({ stages }, opened) {
         figures(stage),
       ),
       stage.partitions.map((lag) =>
-        h(".lag.partition", h("span", `${lag.topic} · ${lag.partition}`), figures(lag)),
+        h(".lag.partition", h("span", `${lag.topic}/${lag.partition}`), figures(lag)),
       ),
     );
   };

@@ -2,7 +2,7 @@ import { api, pathOf } from "../api.js";
 import { fill, h } from "../dom.js";
 import { badge, button, card, field, iconButton, pageHead } from "../parts/controls.js";
 import { formDialog, typedConfirmation } from "../parts/dialog.js";
-import { loaded, reportChange, toast } from "../parts/states.js";
+import { failure, loaded, reportChange, toast } from "../parts/states.js";
 
 const GROUPS = {
   Memory: [
@@ -166,11 +166,14 @@ export function settingsPage({ query, signal }) {
     const overridden = new Map(set.results.map((agent) => [agent.agent_id, agent.settings]));
     const known = [...overridden.keys(), ...seen.agents].sort();
     const chosen = query.get("agent") || known[0] || "default";
-    const agent = await api("GET", pathOf("agents", chosen), { signal });
+    const form = await api("GET", pathOf("agents", chosen), { signal }).then(
+      (agent) => agentForm(agent, overridden.has(chosen), page.reload),
+      (problem) => h(".card", failure(problem, page.reload)),
+    );
     return h(
       ".settings",
       agentsCard([...new Set([...known, chosen])], chosen, overridden),
-      h(".stack", agentForm(agent, overridden.has(chosen), page.reload), clearingCard(chosen, page.reload)),
+      h(".stack", form, clearingCard(chosen, page.reload)),
     );
   }, signal);
   return [pageHead("Settings", "For each agent. Changes take effect without a restart."), page];

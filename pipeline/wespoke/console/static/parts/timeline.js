@@ -27,7 +27,10 @@ function entry(memory, episode) {
     h(".when", h("strong", when), outcomeBadge(episode.outcome)),
     h(
       ".where",
-      h("p.muted.small", dotted(channelName(episode.channel), `with ${episode.agent_id}`)),
+      h(
+        "p.muted.small",
+        dotted(channelName(episode.channel), episode.agent_id !== "default" && `with ${episode.agent_id}`),
+      ),
       "summary" in episode && h("button.link", read, "Read"),
     ),
     episode.summary && h("p", { dir: "auto" }, withMasks(episode.summary)),
