@@ -74,6 +74,25 @@ def test_a_caller_who_returns_under_one_id_keeps_what_they_said_before_they_were
     assert len(store.messages()) == 5
 
 
+@pytest.mark.parametrize("second", ["crm-2", {"phone": "anonymous"}])
+def test_a_reused_id_without_numbers_does_not_mix_callers_who_are_named_on_every_turn(scripted, second):
+    first = call("c", "A: Hello", "C: fact name = Ann", seq=None, entry_id=None)
+    again = call(
+        "c", "A: Hello", "C: fact name = Bo", "C: bye", at=LATER, who=second, seq=None, entry_id=None
+    )
+    del again[0]["customer"], again[1]["customer"]
+    store = scripted().ingest(first, again, first, again)
+    assert store.values("crm-1") == ["Ann"]
+    assert len(store.messages()) == 5
+    assert sorted(len(export["messages"]) for export in store.export()) == [2, 3][: 1 + (second == "crm-2")]
+
+
+@pytest.mark.parametrize("turns", [("C: fact name = Ann", "C: hello?"), ("C: fact name = Ann",)])
+def test_a_slow_reply_that_names_nobody_stays_in_its_thread(scripted, turns):
+    reply = call("c", "A: Sorry", "C: fact pet + cat", at=LATER, who=None, seq=None, entry_id=None)
+    assert scripted().ingest(call("c", *turns, seq=None), reply).values("crm-1") == ["Ann", "cat"]
+
+
 def test_each_person_in_a_group_chat_has_their_own_memory(scripted):
     entries = call("c", "C: fact name = Ann", "C: fact name = Bo", "A: Hello Bo", "C: fact pet + cat")
     entries[1]["customer"] = {"external_id": "crm-2"}

@@ -144,6 +144,7 @@ class Admission:
         conversation.entries += 1
         conversation.current, leg = number, conversation.legs[number]
         leg.started_at, leg.latest = min(leg.started_at, at), max(leg.latest, at)
+        leg.note_naming(entry)
         if entry.type == "end":
             leg.ended_at = at
         self.step.put(row, [*sightings, (number, entry.timestamp.timestamp())])

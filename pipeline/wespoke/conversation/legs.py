@@ -31,6 +31,16 @@ class Leg(Struct, omit_defaults=True):
     """Its episodes were deleted, so the identity stage no longer knows it."""
     on_notice: bool = False
     """A timer will delete it, unless it has a handle by then."""
+    named: dict[str, int] = field(default_factory=dict)
+    """For each role, how many of its latest messages in a row named the caller."""
+
+    def note_naming(self, entry: Entry) -> None:
+        if entry.role:
+            self.named[entry.role] = self.named.get(entry.role, 0) + 1 if entry.customer else 0
+
+    def would_be_named_in(self, entry: Entry) -> bool:
+        """Its producer names the caller in each such message, and not just once."""
+        return bool(entry.role and self.named.get(entry.role)) and sum(self.named.values()) > 1
 
     def episode_for(self, agent_id: str | None) -> int:
         """The number of the agent's episode. Turns before any agent is named go to the first one named."""
@@ -76,9 +86,10 @@ class Conversation(Struct, omit_defaults=True):
             return None if reused and entry.type == "identify" and (silent or leg.handles) else number
         if reused or (silent and leg.erased):
             return None
-        if not handles:
-            return None if silent and leg.ended_at else number
         apart = silent or at < leg.started_at - idle
+        if not handles:
+            stranger = apart and entry.seq is None and leg.would_be_named_in(entry)
+            return None if stranger or (silent and leg.ended_at) else number
         return None if ended or (apart and leg.handles) else number
 
     def check_room(self, number: int | None, entry: Entry, handles: list[str]) -> None:
