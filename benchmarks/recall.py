@@ -3,7 +3,7 @@
     python -m benchmarks.recall [--callers 100000] [--data DIR] [--kafka HOST:PORT]
 
 Times are by the wall clock, through the typed client to a real `wespoke serve`, so run it on an idle machine.
-The in-process reader is timed if --kafka names a broker, such as that of `make kafka-up`.
+The in-process reader follows a broker that is started for it, unless --kafka names one.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from itertools import count
@@ -29,7 +29,7 @@ from confluent_kafka.admin import AdminClient
 from msgspec import json
 
 from benchmarks.search import COMMON, NOW, Traffic, fill
-from tests.support.broker import free_port
+from tests.support.broker import Broker, free_port
 from wespoke.access.grant import Grant
 from wespoke.access.keys import create_key
 from wespoke.memory.ledger import HANDLES
@@ -75,32 +75,24 @@ def add_profiles(store: Store, callers: int) -> list[str]:
     return owners
 
 
-def measure(name: str, times: int, work: Callable[[], object]) -> None:
-    spent, cpu = [], _cpu_seconds()
+def measure(name: str, times: int, work: Callable[[], object], server: int | None = None) -> None:
+    """CPU time is this thread's and the whole server's. Other load on the machine disturbs it much less."""
+    clocks = [time.CLOCK_THREAD_CPUTIME_ID]
+    if server and sys.platform == "linux":
+        clocks.append(~server << 3 | 2)  # What clock_getcpuclockid() gives.
+    spent = []
     for _ in range(times):
-        start = time.perf_counter()
+        cpu, wall = sum(map(time.clock_gettime, clocks)), time.perf_counter()
         assert work()
-        spent.append(time.perf_counter() - start)
-    median, tail = np.percentile(spent, [50, 99]) * 1000
-    each, load = (_cpu_seconds() - cpu) / times * 1000, os.getloadavg()[0]
-    print(
-        f"{name}: p50 {median:.3f} ms, p99 {tail:.3f} ms; {each:.3f} ms of CPU; load {load:.1f}", flush=True
-    )
-
-
-def _cpu_seconds() -> float:
-    """Of this process and, on Linux, of the server that it has started."""
-    ticks = 0
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            fields = stat.read_text().rpartition(")")[2].split()
-            ticks += int(fields[11]) + int(fields[12]) if int(fields[1]) == os.getpid() else 0
-    return time.process_time() + ticks / os.sysconf("SC_CLK_TCK")
+        spent.append((time.perf_counter() - wall, sum(map(time.clock_gettime, clocks)) - cpu))
+    (wall50, cpu50), (wall99, cpu99) = np.percentile(spent, [50, 99], axis=0) * 1000
+    figures = f"p50 {wall50:.3f}, p99 {wall99:.3f} ms (CPU {cpu50:.3f}, {cpu99:.3f})"
+    print(f"{name}: {figures}, at load {os.getloadavg()[0]:.1f}", flush=True)
 
 
 @contextmanager
-def serving(data: str, key: str) -> Iterator[tuple[Client, Path]]:
-    """A client, and the server's status file."""
+def serving(data: str, key: str) -> Iterator[tuple[Client, int]]:
+    """A client, and the server's process id."""
     port, start = free_port(), time.perf_counter()
     command = [sys.executable, "-m", "wespoke", "serve", "--data", data, "--port", str(port)]
     with subprocess.Popen(command) as server, Client(f"http://127.0.0.1:{port}", key, timeout=120) as client:
@@ -109,7 +101,7 @@ def serving(data: str, key: str) -> Iterator[tuple[Client, Path]]:
                 time.sleep(0.1)
             client.search("frequent", "order")
             print(f"From the start to the first search's result: {time.perf_counter() - start:.1f} s")
-            yield client, Path(f"/proc/{server.pid}/status")
+            yield client, server.pid
         finally:
             server.terminate()
 
@@ -121,14 +113,14 @@ def _answers(url: str) -> bool:
         return False
 
 
-def reads(client: Client, owners: list[str]) -> None:
+def reads(client: Client, server: int, owners: list[str]) -> None:
     traffic, rng = Traffic(), random.Random(0)
-    search = partial(_search, client, traffic)
-    measure("The context block", 5000, lambda: client.context(rng.choice(owners)))
-    measure("The same, after 100 calls", 300, lambda: client.context("frequent"))
-    measure("A caller's search", 2000, lambda: search(rng.choice(owners)))
-    measure("The same, with 1,000 memories", 200, lambda: search("frequent"))
-    measure(
+    search, timed = partial(_search, client, traffic), partial(measure, server=server)
+    timed("The context block", 5000, lambda: client.context(rng.choice(owners)))
+    timed("The same, after 100 calls", 300, lambda: client.context("frequent"))
+    timed("A caller's search", 2000, lambda: search(rng.choice(owners)))
+    timed("The same, with 1,000 memories", 200, lambda: search("frequent"))
+    timed(
         "The context block with similar conversations",
         100,
         lambda: client.context(rng.choice(owners), query=traffic.text(8)),
@@ -139,10 +131,11 @@ def _search(client: Client, traffic: Traffic, who: str) -> object:
     return client.search(who, f"what did they say about the {traffic.text(4)}")
 
 
-def beside_writes(client: Client, owners: list[str]) -> None:
+def beside_writes(client: Client, server: int, owners: list[str]) -> None:
     """Each sender is one conversation, and waits for each turn to be committed."""
-    rng, search = random.Random(1), partial(_search, client, traffic := Traffic())
+    traffic, rng = Traffic(), random.Random(1)
     traffic.rng = np.random.default_rng(2)
+    search, timed = partial(_search, client, traffic), partial(measure, server=server)
 
     def send(conversation: str, seq: int) -> int:
         turn = Entry(
@@ -162,21 +155,32 @@ def beside_writes(client: Client, owners: list[str]) -> None:
         return next(turns)
 
     conversation, numbers = secrets.token_hex(8), count()
-    measure("One entry, until it is readable", TURNS, lambda: send(conversation, next(numbers)))
+    timed("One entry, until it is readable", TURNS, lambda: send(conversation, next(numbers)))
     for senders, pause in ((4, 0.1), (SENDERS, 0)):
         with ThreadPoolExecutor(senders) as pool:
             stop, start = threading.Event(), time.perf_counter()
             sent = [pool.submit(talk, stop, pause) for _ in range(senders)]
-            measure(
+            timed(
                 f"The context block beside {senders} senders",
                 2000,
                 lambda: client.context(rng.choice(owners)),
             )
-            measure(f"A caller's search beside {senders} senders", 300, lambda: search(rng.choice(owners)))
+            timed(f"A caller's search beside {senders} senders", 300, lambda: search(rng.choice(owners)))
             stop.set()
         print(
             f"They sent {sum(s.result() for s in sent) / (time.perf_counter() - start):.0f} entries a second."
         )
+
+
+@contextmanager
+def own_broker() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        broker = Broker(folder)
+        try:
+            broker.start()
+            yield broker.address
+        finally:
+            broker.stop()
 
 
 def in_process(store: Store, kafka: str, owners: list[str]) -> None:
@@ -201,8 +205,8 @@ def in_process(store: Store, kafka: str, owners: list[str]) -> None:
             deleted.result()
 
 
-def report_memory(status: Path) -> None:
-    if status.exists():
+def report_memory(server: int) -> None:
+    if (status := Path(f"/proc/{server}/status")).exists():
         sizes = dict(line.split()[:2] for line in status.read_text().splitlines() if line.startswith("Rss"))
         own, mapped = (int(sizes[name]) / 1024 for name in ("RssAnon:", "RssFile:"))
         print(f"The server holds {own:.0f} MiB, Qdrant Edge's included, and maps {mapped:.0f} MiB of files.")
@@ -218,13 +222,13 @@ def run(data: str, callers: int, kafka: str | None) -> None:
             sep=", ",
         )
         key = create_key(store, Grant(role="admin"), "benchmark", Grant(role="agent", agent_id="support"))[1]
-        if kafka:
-            in_process(store, kafka, owners)
-    with serving(data, key) as (client, status):
-        reads(client, owners)
-        report_memory(status)
-        beside_writes(client, owners)
-        report_memory(status)
+        with nullcontext(kafka) if kafka else own_broker() as address:
+            in_process(store, address, owners)
+    with serving(data, key) as (client, server):
+        reads(client, server, owners)
+        report_memory(server)
+        beside_writes(client, server, owners)
+        report_memory(server)
 
 
 def main() -> None:

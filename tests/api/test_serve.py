@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -63,6 +64,16 @@ def test_the_voice_agent_is_told_what_the_last_call_said(serve):
 
     assert "Amara" not in ring("Hello, my name is Amara Okafor.\nThat is all.\n")
     assert 'Name: "Amara Okafor"' in ring("Hello again.\n")
+
+
+def test_the_guides_snippets_run(serve, monkeypatch, capsys):
+    api = serve(scripted=False)
+    monkeypatch.setenv("WESPOKE_URL", api.url)
+    monkeypatch.setenv("WESPOKE_API_KEY", api.key(agent_id="voice"))
+    snippets = re.findall(r"```python\n(.*?)```", (ROOT / "docs/agents.md").read_text(), re.DOTALL)
+    exec("\n".join(snippet for snippet in snippets if "ProfileReader" not in snippet), {})
+    printed = capsys.readouterr().out
+    assert ('Name: "Amara Okafor"' in printed, "Keeps bees" in printed) == (True, True)
 
 
 def test_a_replica_is_not_ready_until_it_has_caught_up(on_kafka, monkeypatch):
