@@ -26,6 +26,8 @@ def gave_card(context: Context) -> bool:
 
 def by_card_nearby(context: Context, number: Number) -> str | None:
     """While a card is the subject, its last four digits and its expiry need no name."""
+    if number.size < 2:
+        return None
     if (number.picks_one() or _may_be_last_four(context, number)) and _speaks_of_a_card(
         context, number, within=3
     ):

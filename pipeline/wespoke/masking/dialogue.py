@@ -51,7 +51,7 @@ def advance(
     kept = [aged for subject in state.subjects if (aged := _aged(subject, settled=subject.kind in settled))]
     if unsure:
         kept = [Subject(s.kind, s.weight, 1) if s.kind in given else s for s in kept]
-    answered = [Subject(kind, Weight.NAMED, 3) for kind in sorted(given & SECRETS)]
+    answered = [Subject(kind, Weight.NAMED, 3) for kind in sorted(given & SECRETS)] if given else []
     subjects: dict[str, Subject] = {}
     for subject in sorted(
         (*raised, *kept, *answered), key=lambda subject: subject.weight is not Weight.ASKED
@@ -82,6 +82,8 @@ def across_gap(state: MaskState) -> MaskState:
 
 def _left_behind(state: MaskState, tokens: Tokens, raised: list[Subject], *, read_back: bool) -> set[str]:
     """The kinds that the agent, after this turn, is no longer waiting for."""
+    if not state.subjects:
+        return set()
     spoken_of, last = {subject.kind for subject in state.subjects}, state.dictation
     if any(subject.weight is Weight.ASKED for subject in raised):
         return spoken_of

@@ -41,7 +41,7 @@ _PERSONAL = word_set("""
 """)
 _NAMED_THINGS = word_set("name called street road town city school friend teacher hero nickname live lived")
 _POLITE_REQUEST = re.compile(
-    r"\b(?:(?:can|could) you|read (?:me|out|it)|tell me|give me|digame|me lo dice)\b"
+    r"\b(?=[crtgdm])(?:(?:can|could) you|read (?:me|out|it)|tell me|give me|digame|me lo dice)\b"
 )
 _CHILDHOOD = re.compile(r"as a (?:kid|child)|you were (?:a kid|a child|young|little)|childhood|growing up")
 
@@ -136,15 +136,7 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
     new_words = not TALK.issuperset(word for word in words if word not in VALUES)
     if last and last.kind in SECRETS and last.age == 0 and not new_words and not _RETRIES.isdisjoint(words):
         return [last.kind]
-    opening = next((place for place, word in enumerate(words[:6]) if word not in _THANKS), 0)
-    is_question = (
-        " ".join(words[opening : opening + 2]) in _OPENINGS
-        or "?" in tokens.text
-        or bool(_POLITE_REQUEST.search(tokens.lower))
-        or words[:2] in (["a", "que"], ["en", "que"])
-        or (not _NUMBERS.isdisjoint(words[-2:]) and NEGATIONS.isdisjoint(words[1:]))
-    )
-    if _QUESTIONS.isdisjoint(words) and not is_question:
+    if _QUESTIONS.isdisjoint(words) and not _is_question(tokens):
         return []
     wh_question = not _QUESTIONS.isdisjoint(words) and _MOVING_ON.isdisjoint(words)
     named = [cue for cue in cues if cue.names and cue.kind in SECRETS]
@@ -163,6 +155,19 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
     if len(cues) == 1 and cues[0].kind in kinds.IDENTIFIERS and not {"what", "which"}.isdisjoint(words):
         return [cues[0].kind]
     return [kinds.OTHER] if new_words or not _MOVING_ON.isdisjoint(words) else []
+
+
+def _is_question(tokens: Tokens) -> bool:
+    """Whether a turn asks something without a question word."""
+    words = tokens.words
+    opening = next((place for place, word in enumerate(words[:6]) if word not in _THANKS), 0)
+    return (
+        " ".join(words[opening : opening + 2]) in _OPENINGS
+        or "?" in tokens.text
+        or bool(_POLITE_REQUEST.search(tokens.lower))
+        or words[:2] in (["a", "que"], ["en", "que"])
+        or (not _NUMBERS.isdisjoint(words[-2:]) and NEGATIONS.isdisjoint(words[1:]))
+    )
 
 
 def _refers_to(tokens: Tokens, cue: Cue) -> bool:

@@ -30,7 +30,7 @@ from wespoke.masking.written import (
 )
 
 _FIGURE = re.compile("[0-9]")
-_SYMBOL = re.compile(r"\w[!#$%&*^]")
+_SYMBOL = re.compile("[!#$%&*^]")
 _KEY_MARK = re.compile("[_=]|://|[a-z][A-Z]{2}|A[KS]IA")
 _AROUND_LETTERS = FILLERS | {"for", "letter", "with", "starts", "ends"}
 _MOST_LETTERS = 24
@@ -45,6 +45,7 @@ class TurnSearch:
         self._has_figures = _FIGURE.search(tokens.text) is not None
         self._taken: set[int] = set()
         self._cues: list[Cue] = []
+        self._spoken_of_here: frozenset[str] = frozenset()
         self._dictation: Dictation | None = None
         self._unsure = False
         self.found: list[Found] = []
@@ -65,9 +66,10 @@ class TurnSearch:
         last = self._state.dictation
         context = self._spoken_of | {last.kind} if last and last.age <= 2 else self._spoken_of
         self._cues = find_cues(tokens, context, self._taken)
-        if self._cues:
+        self._spoken_of_here = frozenset([cue.kind for cue in self._cues])
+        if kinds.ONE_TIME_CODE in self._spoken_of_here:
             self._take(find_letter_codes(tokens, self._cues))
-        if kinds.BANK_CODE in context or any(cue.kind == kinds.BANK_CODE for cue in self._cues):
+        if kinds.BANK_CODE in context or kinds.BANK_CODE in self._spoken_of_here:
             self._take(find_bank_codes(tokens))
         if self.found:
             value, given = self.found[-1], {value.kind for value in self.found}
@@ -79,7 +81,7 @@ class TurnSearch:
 
     def worded(self) -> None:
         """Passwords, security answers and pieces of e-mail addresses."""
-        spoken_of = self._spoken_of.union([cue.kind for cue in self._cues])
+        spoken_of = self._spoken_of | self._spoken_of_here
         last = self._state.dictation
         if not kinds.WORDED.isdisjoint(spoken_of) or (last and last.kind in kinds.WORDED):
             self._phrases(spoken_of)
