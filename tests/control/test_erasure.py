@@ -116,3 +116,16 @@ def test_a_call_that_is_stamped_in_whole_seconds_just_after_an_erasure_is_rememb
     assert CliRunner().invoke(main, ["erase", PHONE, "--yes", "--data", store.settings.data]).exit_code == 0
     now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S}"
     assert store.ingest(call("fresh", "C: fact pet + cat", who=ZED, at=now)).values(PHONE) == ["cat"]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0)])
+def test_an_erased_opening_is_not_replayed_into_another_caller_of_the_same_id(scripted, order):
+    uses = [
+        call("c", f"C: fact pet + {pet}", "C: bye", who=who, at=f"2026-06-0{day}T10:00:00", entry_id=None)
+        for day, who, pet in ((1, "crm-1", "cat"), (2, ZED, "quokka"), (3, "crm-1", "dog"))
+    ]
+    del uses[1][0]["customer"]
+    store = scripted().ingest(*(uses[number] for number in order))
+    people.erase(store.store, ADMIN, PHONE)
+    assert store.ingest(*uses).values("crm-1") == ["cat", "dog"]
+    assert b"quokka" not in store.disk()

@@ -67,9 +67,10 @@ class Conversation(Struct, omit_defaults=True):
         at = entry.timestamp
         number = self._active_at(at, list(range(len(self.legs))))
         leg = self.legs[number]
+        if leg.erased and not handles and leg.started_at <= at <= leg.started_at + idle:
+            return number  # Its opening in a replay, where `seq` seems to start again.
         silent = at > leg.latest + idle
-        earlier_use = self.transcript.precedes(entry) and (silent or at < leg.started_at)
-        reused = earlier_use or self.transcript.restarts(entry)
+        reused = self.transcript.precedes(entry) or self.transcript.restarts(entry)
         ended = leg.ended_at is not None and at > leg.ended_at
 
         if known := [n for n, other in enumerate(self.legs) if _same_caller(other.handles, handles)]:
@@ -108,6 +109,9 @@ class Conversation(Struct, omit_defaults=True):
 
     def _active_at(self, at: datetime, candidates: list[int]) -> int:
         started = [number for number in candidates if self.legs[number].started_at <= at]
+        newest = max(started, key=lambda number: self.legs[number].started_at, default=None)
+        if newest is not None and self.legs[newest].erased and at <= self.legs[newest].latest:
+            return newest  # Nothing else is left by which to know its entries in a replay.
         quiet_since = self.legs[self.current].latest
         if self.current in started and all(self.legs[n].started_at <= quiet_since for n in started):
             return self.current
