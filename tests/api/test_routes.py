@@ -156,6 +156,11 @@ def test_switches_and_revocations_need_no_restart(api):
     assert refusal.value.status == 401
 
 
+def test_an_agents_id_may_hold_slashes(shared_api):
+    shared_api.ok("PATCH", "/v1/agents/arn%3Aconnect%2Fagent%2F7", {"memory": False})
+    assert shared_api.client(agent_id="arn:connect/agent/7").context("crm-1") == ""
+
+
 def test_a_query_adds_similar_conversations_as_the_agents_switches_say(api):
     said = "C: my broadband router keeps dropping the connection"
     client = api.client(agent_id="support")

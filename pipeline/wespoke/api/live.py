@@ -55,14 +55,20 @@ class Live:
         self._held_in = Counter[tuple[str, str]]()
         self._doubted: set[tuple[str, str]] = set()
         self._next_tick = 0.0
+        self._stopping = False
 
     @contextmanager
     def running(self, on_failure: Callable[[BaseException], None]) -> Iterator[None]:
         with (
-            repeating("pipeline", self._turn, 0, on_failure),
             repeating("index", self._store.index.keep_up, INDEX_SECONDS, on_failure),
+            repeating("pipeline", self._turn, 0, on_failure),
         ):
-            yield
+            try:
+                yield
+            finally:
+                with self._arrived:
+                    self._stopping = True
+                    self._arrived.notify()
 
     def waiting(self) -> tuple[int, float]:
         requests = [request for entries, request in self._inbox.copy() for _ in entries]
@@ -81,7 +87,7 @@ class Live:
 
     def _turn(self) -> None:
         with self._arrived:
-            if not self._inbox:
+            if not self._inbox and not self._stopping:
                 self._arrived.wait(min(self._batcher.next_due(), self._next_tick) - time.monotonic())
             inbox, self._inbox = self._inbox, []
         now = time.monotonic()

@@ -13,12 +13,14 @@ from wespoke.control import audit
 from wespoke.control.agents import AgentSettings
 from wespoke.control.people import typed_handle
 from wespoke.control.switches import set_switches
+from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.drafts import name
 from wespoke_schemas.api import Body, Done, Name, Page, Results, Who
 from wespoke_schemas.memory import MemoryKind
 from wespoke_schemas.topics import handle_key
 
-AGENT = "/agents/{agent_id:str}"
+AGENT = "/agents/{agent_id:path}"
+"""An id may hold slashes, as an Amazon Connect ARN does."""
 
 
 class Me(Struct, frozen=True):
@@ -47,6 +49,12 @@ class CreatedKey(Struct, frozen=True):
 class Agent(Struct, frozen=True):
     agent_id: str
     settings: AgentSettings
+
+
+def _named(path: str) -> str:
+    if agent_id := name(path.removeprefix("/"), "agent_id"):
+        return agent_id
+    raise BadInput("agent_id is missing")
 
 
 @get("/me")
@@ -96,6 +104,7 @@ def list_agents(request: Call) -> Results[Agent]:
 @get(AGENT)
 async def get_agent(request: Call, agent_id: FromPath[str]) -> Agent:
     """Any agent has switches: the defaults, until some are set. An agent's key may read its own."""
+    agent_id = _named(agent_id)
     if agent_id != request.grant.agent_id:
         request.grant.require("administer")
     return Agent(agent_id, request.store.agents.of(request.grant.space, agent_id))
@@ -104,14 +113,14 @@ async def get_agent(request: Call, agent_id: FromPath[str]) -> Agent:
 @patch(AGENT, sync_to_thread=True)
 def change_agent(request: Call, agent_id: FromPath[str], data: JSONBody[dict[str, Any]]) -> Agent:
     """Sets some switches, such as `{"memory": false}`. Workers and servers follow without a restart."""
-    name(agent_id, "agent_id")
+    agent_id = _named(agent_id)
     return Agent(agent_id, set_switches(request.store, request.grant, agent_id, data))
 
 
 @delete(AGENT, status_code=200, sync_to_thread=True)
 def reset_agent(request: Call, agent_id: FromPath[str]) -> Agent:
     """Goes back to the settings file."""
-    name(agent_id, "agent_id")
+    agent_id = _named(agent_id)
     return Agent(agent_id, set_switches(request.store, request.grant, agent_id, None))
 
 
