@@ -93,6 +93,16 @@ def test_a_slow_reply_that_names_nobody_stays_in_its_thread(scripted, turns):
     assert scripted().ingest(call("c", *turns, seq=None), reply).values("crm-1") == ["Ann", "cat"]
 
 
+def test_a_callers_uses_of_one_id_count_once_in_any_order(scripted):
+    uses = [
+        call("c", f"C: hello {day}", f"C: bye {day}", at=f"2026-06-0{day}T10:00:00", entry_id=None)
+        for day in (1, 3, 2)
+    ]
+    del uses[2][0]["customer"]
+    later = call("c", "C: hello", at="2026-06-04T10:00:00", who="crm-2")
+    assert len(scripted().ingest(*uses, later, *uses).messages()) == 7
+
+
 def test_each_person_in_a_group_chat_has_their_own_memory(scripted):
     entries = call("c", "C: fact name = Ann", "C: fact name = Bo", "A: Hello Bo", "C: fact pet + cat")
     entries[1]["customer"] = {"external_id": "crm-2"}

@@ -128,7 +128,7 @@ class Admission:
             return
         row = sighting_key(self.keyring, key, entry)
         sightings = self.step.get(row, Sightings) or []
-        if _is_repeat(entry, sightings, number, conversation.current):
+        if _is_repeat(entry, sightings, number, conversation, list(handles)):
             conversation.transcript.overhear(entry, self.models.masker)
             count(Metric.ENTRIES_TOTAL, "repeat")
             return
@@ -204,15 +204,17 @@ def _begun(conversation_id: str, agent_id: str, at: datetime) -> Episode:
     )
 
 
-def _is_repeat(entry: Entry, sightings: Sightings, leg: int | None, current: int) -> bool:
+def _is_repeat(
+    entry: Entry, sightings: Sightings, leg: int | None, conversation: Conversation, handles: list[str]
+) -> bool:
     """An anonymous entry's leg is a guess, so more than the leg counts for it."""
     if any(where == leg for where, _ in sightings):
         return True
-    if entry.customer or not sightings:
-        return False
+    at = entry.timestamp.timestamp()
+    if handles or not sightings:
+        # A caller who came back under the same id may have several legs.
+        return any(when == at and conversation.legs[where].is_of(handles) for where, when in sightings)
     if entry.entry_id and entry.source:
         return True  # A vendor never uses an id twice, but may resend it with the time of receipt.
     resent = entry.entry_id is None and entry.seq is not None
-    return any(
-        when == entry.timestamp.timestamp() or (resent and where == current) for where, when in sightings
-    )
+    return any(when == at or (resent and where == conversation.current) for where, when in sightings)

@@ -42,6 +42,9 @@ class Leg(Struct, omit_defaults=True):
         """Its producer names the caller in each such message, and not just once."""
         return bool(entry.role and self.named.get(entry.role)) and sum(self.named.values()) > 1
 
+    def is_of(self, handles: list[str]) -> bool:
+        return _same_caller(self.handles, handles)
+
     def episode_for(self, agent_id: str | None) -> int:
         """The number of the agent's episode. Turns before any agent is named go to the first one named."""
         if not self.agents or (agent_id and self.agents == [None]):
@@ -73,7 +76,7 @@ class Conversation(Struct, omit_defaults=True):
         reused = self.transcript.precedes(entry) or self.transcript.restarts(entry)
         ended = leg.ended_at is not None and at > leg.ended_at
 
-        if known := [n for n, other in enumerate(self.legs) if _same_caller(other.handles, handles)]:
+        if known := [n for n, other in enumerate(self.legs) if other.is_of(handles)]:
             if not (leg.handles or silent or reused or ended or at < leg.started_at or entry.type == "end"):
                 return number  # They are back under this id, and had not been named yet.
             number = self._active_at(at, known)
