@@ -30,6 +30,8 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True):
     speaker: str | None = None
     owner: str | None = None
     agent_id: str | None = None
+    weight: float = 1.0
+    """How much a message counts in its episode's vector."""
 
 
 def episode_key(episode: str) -> str:

@@ -10,6 +10,7 @@ from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from wespoke.conversation.vectors import pack
+from wespoke.conversation.weights import RAISING, turn_weight
 from wespoke.memory.mentions import mentions
 from wespoke.monitoring.metrics import Metric
 from wespoke.stage import Step
@@ -23,7 +24,8 @@ from wespoke_schemas.turn import Turn
 
 CLAIMS_AN_OBSERVATION = 200
 """Keeps an observation far below Kafka's limit on a record."""
-FULL_WEIGHT_CHARACTERS = 200
+
+Acts = Mapping[Turn, frozenset[str]]
 
 
 def claim_text(claim: Claim) -> str:
@@ -44,8 +46,10 @@ class EpisodeState(Struct, omit_defaults=True):
     """The latest turn's visibility."""
     has_resources: bool = False
     gist: bytes = b""
-    """The mean of the turns' vectors as float16. It stands for the episode in search, at no model pass."""
+    """The weighted mean of the turns' vectors as float16. It stands for the episode, at no model pass."""
     gist_weight: float = 0.0
+    raised: bool = False
+    """The caller has raised a problem, a request or a question."""
     arrived_at: datetime | None = None
     """When its latest entry arrived, if it has a retention period."""
     redacted: bool = False
@@ -55,16 +59,24 @@ class EpisodeState(Struct, omit_defaults=True):
     extracted: int = 0
     """One past the number of the latest turn whose result has come back from it."""
 
-    def add_turns(self, turns: Sequence[Turn], vectors: Vectors, step: Step, *, keep: bool) -> None:
-        weights = np.array([turn_weight(turn.role, turn.text) for turn in turns], dtype=np.float32)
-        total = weights @ vectors
+    def add_to_gist(self, vector: Vectors, weight: float) -> None:
+        """It is rounded after each turn, so it does not depend on where batches are cut."""
+        total = vector * weight
         if self.gist:
             total += np.frombuffer(self.gist, dtype=np.float16).astype(np.float32) * self.gist_weight
-        self.gist_weight += float(weights.sum())
+        self.gist_weight += weight
         self.gist = (total / self.gist_weight).astype(np.float16).tobytes()
-        if not keep:
-            return
-        for turn, vector in zip(turns, pack(vectors), strict=True):
+
+    def add_turns(
+        self, turns: Sequence[Turn], acts: Acts, vectors: Vectors, step: Step, *, keep: bool
+    ) -> None:
+        for turn, vector, packed in zip(turns, vectors, pack(vectors), strict=True):
+            done = acts.get(turn, frozenset())
+            self.raised |= turn.role == "customer" and bool(done & RAISING)
+            weight = turn_weight(turn, done, raised=self.raised)
+            self.add_to_gist(vector, weight)
+            if not keep:
+                continue
             message = Memory(
                 kind="message",
                 space=self.space,
@@ -72,7 +84,8 @@ class EpisodeState(Struct, omit_defaults=True):
                 conversation_id=self.episode.conversation_id,
                 text=turn.text,
                 at=turn.at,
-                vector=vector,
+                vector=packed,
+                weight=weight,
                 entry_id=turn.entry_id,
                 role=turn.role,
                 speaker=turn.speaker,
@@ -196,11 +209,6 @@ class EpisodeState(Struct, omit_defaults=True):
         for _ in range(0, len(claims) or 1, CLAIMS_AN_OBSERVATION):
             some = dict(islice(rest, CLAIMS_AN_OBSERVATION))
             step.send(Observation(self.space, individual_id, self.key, episode, some))
-
-
-def turn_weight(role: str, text: str) -> float:
-    """Long turns say more than short ones, and the caller's more than the agent's script."""
-    return min(len(text), FULL_WEIGHT_CHARACTERS) * (1.0 if role == "customer" else 0.25)
 
 
 def _without_story(episode: Episode) -> Episode:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from wespoke.control.agents import Agents, AgentSettings
-from wespoke.conversation.episodes import EpisodeState, claim_text
+from wespoke.conversation.episodes import Acts, EpisodeState, claim_text
 from wespoke.conversation.timers import DropEpisodeAt, DropMessages, set_timer
 from wespoke.memory.mentions import mentions
 from wespoke.memory.settings import MemorySettings
@@ -23,6 +23,7 @@ class Addition(NamedTuple):
     state: EpisodeState
     turns: Sequence[Turn]
     claims: Sequence[Claim]
+    acts: Acts = {}
 
 
 @dataclass(frozen=True)
@@ -33,21 +34,21 @@ class Recorder:
 
     def record(self, additions: list[Addition], step: Step) -> None:
         """Calls the embedder once for all of them."""
-        switches = [self.agents.of(state.space, author_of(state.episode)) for state, _, _ in additions]
+        switches = [self.agents.of(state.space, author_of(state.episode)) for state, *_ in additions]
         allowed = list(map(_allowed, additions, switches))
         texts = [
             text
-            for _, turns, claims in allowed
+            for _, turns, claims, _ in allowed
             for text in (*(t.text for t in turns), *map(claim_text, claims))
         ]
         vectors = self.models.embed(texts) if texts else None
         start = 0
-        for (state, turns, claims), agent in zip(allowed, switches, strict=True):
+        for (state, turns, claims, acts), agent in zip(allowed, switches, strict=True):
             middle, end = start + len(turns), start + len(turns) + len(claims)
             if turns and vectors is not None:
                 days = 0 if "message" in agent.never_store else self.settings.message_days
                 first = state.messages
-                state.add_turns(turns, vectors[start:middle], step, keep=days != 0)
+                state.add_turns(turns, acts, vectors[start:middle], step, keep=days != 0)
                 if days:
                     set_timer(DropMessages(state.key, first, state.messages), days, step)
             if agent.retention_days:
@@ -64,7 +65,7 @@ def _allowed(addition: Addition, agent: AgentSettings) -> Addition:
     """A withheld claim takes with it the turns and the sentences of the episode that say the same."""
     if not agent.never_store:
         return addition
-    state, turns, claims = addition
+    state, turns, claims, acts = addition
     if "episode" in agent.never_store:
         state.episode = replace(state.episode, **asdict(Story(outcome=state.episode.outcome)))
     for claim in claims:
@@ -73,4 +74,4 @@ def _allowed(addition: Addition, agent: AgentSettings) -> Addition:
             turns = [
                 t for t in turns if t.entry_id != claim.evidence[-1] and not mentions(t.text, claim.value)
             ]
-    return Addition(state, turns, [claim for claim in claims if agent.stores(claim)])
+    return Addition(state, turns, [claim for claim in claims if agent.stores(claim)], acts)

@@ -23,6 +23,7 @@ from wespoke_schemas.commands import Assign, ConversationCommand, DropEpisode, E
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.memory import episode_key
 from wespoke_schemas.topics import Topic
+from wespoke_schemas.turn import Turn
 
 
 class ConversationStage:
@@ -52,29 +53,25 @@ class ConversationStage:
 
     def learn(self, episodes: list[OpenEpisode], step: Step) -> None:
         """Extracts from turns that are already masked, and records them."""
-        additions = [
-            Addition(
-                episode.state, [t for run in episode.runs for t in run.turns if t.role != "tool"], claims
-            )
-            for episode, claims in zip(episodes, self._extract(episodes, step), strict=True)
-        ]
-        self._recorder.record(additions, step)
+        self._recorder.record(self._extract(episodes, step), step)
 
     def _admission(self, step: Step) -> Admission:
         return Admission(self._settings, self._keyring, self._models, self._agents, step)
 
-    def _extract(self, episodes: list[OpenEpisode], step: Step) -> list[list[Claim]]:
-        """Each episode's new claims. Takes one round, unless an episode changes its visibility midway."""
+    def _extract(self, episodes: list[OpenEpisode], step: Step) -> list[Addition]:
+        """Takes one round, unless an episode changes its visibility midway."""
         claims: list[list[Claim]] = [[] for _ in episodes]
+        acts: list[dict[Turn, frozenset[str]]] = [{} for _ in episodes]
         for round_ in range(max((len(episode.runs) for episode in episodes), default=0)):
             due = [
-                (e.state, e.runs[round_], c)
-                for e, c in zip(episodes, claims, strict=True)
+                (e.state, e.runs[round_], c, a)
+                for e, c, a in zip(episodes, claims, acts, strict=True)
                 if round_ < len(e.runs)
             ]
-            batches = [Batch(run.turns, _saved(state.extractor), run.shared) for state, run, _ in due]
-            for (state, run, found), result in zip(due, self._models.extract(batches), strict=True):
+            batches = [Batch(run.turns, _saved(state.extractor), run.shared) for state, run, *_ in due]
+            for (state, run, found, tagged), result in zip(due, self._models.extract(batches), strict=True):
                 state.extractor = Raw(result.state)
+                tagged.update(zip(run.turns, result.acts, strict=False))
                 if self._settings.llm.model:
                     agent = self._agents.of(state.space, state.episode.agent_id)
                     found += hand_over(state, run, result, agent, self._settings.llm.max_entries, step)
@@ -84,7 +81,10 @@ class ConversationStage:
         for episode in episodes:
             if episode.ended and episode.state.handed_over:
                 hand_over_end(episode.state, step)
-        return claims
+        return [
+            Addition(e.state, [t for run in e.runs for t in run.turns if t.role != "tool"], c, a)
+            for e, c, a in zip(episodes, claims, acts, strict=True)
+        ]
 
     def apply(self, commands: Sequence[ConversationCommand], step: Step) -> None:
         for command in commands:

@@ -21,7 +21,6 @@ from wespoke.store import Store
 from wespoke_connectors.tables import StoreRefused, Tables
 from wespoke_schemas.memory import Memory
 from wespoke_schemas.topics import Topic
-from wespoke_schemas.turn import MaskedText, Turn
 
 if TYPE_CHECKING:
     from wespoke.cluster.store import ClusterStore
@@ -108,14 +107,14 @@ def _embed_episodes(store: Store, state: Tables, write: Write, report: Report) -
             episodes = (step.get(key, EpisodeState) for key in filter(_EPISODE.fullmatch, keys))
             for episode in episodes:
                 if episode and episode.gist:
-                    _renew_gist(store, episode, step)
+                    _renew_gist(store, episode)
                     episode.save({}, step)
             memories = [output for output in step.outputs if output.topic is Topic.MEMORIES]
             write([*(Output(Topic.CONVERSATIONS, *row) for row in step.changed.items()), *memories])
         report(sum(output.value is not None for output in memories))
 
 
-def _renew_gist(store: Store, episode: EpisodeState, step: Step) -> None:
+def _renew_gist(store: Store, episode: EpisodeState) -> None:
     """From the messages that are still kept, or else from the summary."""
     messages = [
         _memory.decode(record) for _, record in store.tables.scan(Topic.MEMORIES, f"{episode.key}/m/")
@@ -126,9 +125,9 @@ def _renew_gist(store: Store, episode: EpisodeState, step: Step) -> None:
         return
     vectors = np.array([np.frombuffer(message.vector, np.int8) for message in messages], np.float32)
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)
-    turns = [Turn("", m.role or "agent", MaskedText(m.text), m.at) for m in messages]
     episode.gist, episode.gist_weight = b"", 0.0
-    episode.add_turns(turns, vectors, step, keep=False)
+    for message, vector in zip(messages, vectors, strict=True):
+        episode.add_to_gist(vector, message.weight)
 
 
 def _writing(tables: Tables) -> Write:
