@@ -62,6 +62,7 @@ class Network(nn.Module):
     def read_as(self, own: Tokenizer, other: Tokenizer) -> None:
         """Take another tokeniser's ids from now on. Its word pieces must be among this network's own."""
         own.no_padding()
+        other.no_padding()
         ids = own.get_vocab() | {
             other.id_to_token(theirs): ours
             for theirs, ours in zip(other.encode("").ids, own.encode("").ids, strict=True)

@@ -4,6 +4,7 @@ import argparse
 import sys
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -61,12 +62,12 @@ def report(folder: Path, conversations: Conversations) -> None:
     print(f"F1 on {len(examples)} held-out turns:", ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
 
 
-def teach(base: str, tokenizer: Tokenizer, examples: Sequence[Example]) -> Network:
+def teach(base: str, tokenizer: Tokenizer, examples: Sequence[Example], recipe: Recipe) -> Network:
     """Train a larger encoder, for the tagger to copy."""
     teacher = Network(base, small=False)
     teacher.read_as(tokenizer_of(base), tokenizer)
     labelled = [example for example in examples if example.known != "nothing"]
-    fit(teacher, Windower(tokenizer), labelled, Recipe(epochs=8, rate=7e-5))
+    fit(teacher, Windower(tokenizer), labelled, replace(recipe, epochs=min(recipe.epochs, 8), rate=7e-5))
     return teacher
 
 
@@ -83,13 +84,18 @@ def main() -> None:
     parser.add_argument("--public", type=Path, help="a folder of public data sets (see MODEL_CARD.md)")
     parser.add_argument("--teacher", help="a larger encoder with BERT's word pieces, to train first and copy")
     arguments = parser.parse_args()
+    if arguments.epochs < 1 or arguments.composed < 0 or not 0 <= arguments.hold_out <= 50:
+        parser.error("--epochs must be at least 1, --composed at least 0, and --hold-out 0 to 50")
+    if arguments.public and not arguments.public.is_dir():
+        parser.error(f"{arguments.public} is not a folder")
+    arguments.out.mkdir(parents=True, exist_ok=True)
     kept, held_out = split(read_all(arguments.data), arguments.hold_out)
     examples = examples_of(kept) + (read_public(arguments.public) if arguments.public else [])
     workers = 4 if DEVICE == "cuda" else 0
     recipe = Recipe(epochs=arguments.epochs, composed=arguments.composed, workers=workers)
     torch.manual_seed(recipe.seed)
     network, tokenizer = Network(arguments.base), tokenizer_of(arguments.base)
-    teacher = teach(arguments.teacher, tokenizer, examples) if arguments.teacher else None
+    teacher = teach(arguments.teacher, tokenizer, examples, recipe) if arguments.teacher else None
     if not teacher:
         examples = [example for example in examples if example.known != "nothing"]
     fit(network, Windower(tokenizer), examples, recipe, teacher)

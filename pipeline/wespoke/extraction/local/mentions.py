@@ -28,6 +28,7 @@ _PERSON = re.compile(
 )
 _HIM_OR_HER = re.compile(r"\bhim\b|\bher\b(?= (?:again|about|on|at|any)|$)", re.I)
 _DAY_WITHIN = re.compile(r"(?<!last )(?<!for )(?<!from )\b(?:tomorrow|tonight|[a-z]{2,6}day)\b(?!'s)", re.I)
+_ASKED_IN_THE_CHAT = re.compile(r"\b(?:dm|(?:mobile|phone|order|account) (?:number|id)|full name)\b", re.I)
 _NOT_AHEAD = re.compile(r"birthday|anniversar|\b(?:born|since|was|were|ago|last|every|each|\w{3,}ed)\b", re.I)
 
 
@@ -110,6 +111,8 @@ def _fits(label: str, value: str) -> bool:
     """Whether the value could be of that kind at all."""
     if label in ("done", "task", "promise"):
         return True
+    if label == "need":
+        return not _ASKED_IN_THE_CHAT.search(value)
     if label in PREFERENCES or label in ("name", "city", "dont", "role", "employer"):
         return any(len(stem) > 1 and not stem.isdigit() for stem in stems(value))
     if label == "age":
