@@ -15,9 +15,11 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from issues import episode_vectors, report
 
-from wespoke.conversation.episodes import turn_weight
+from wespoke.recall.groups import group_of
 from wespoke.recall.pattern_settings import PatternSettings
+from wespoke.recall.rising import EARLIER_WINDOWS, Traffic, find_surges
 from wespoke_connectors.embedding.base import Vectors
 from wespoke_connectors.embedding.onnx import OnnxEmbedder
 
@@ -71,7 +73,7 @@ def likeness(folder: Path) -> None:
         if (requests := [t["text"] for t in turns if t["role"] == "customer" and len(t["text"].split()) >= 5])
     }
     embedder, settings = OnnxEmbedder(), PatternSettings()
-    gists = np.array([gist(embedder, dialogues[key]) for key in openings])
+    gists = episode_vectors([[(t["role"], t["text"]) for t in dialogues[key]] for key in openings])
     tasks, domains = (np.array([labels[key][name][0] for key in openings]) for name in ("tasks", "domains"))
     same_task, others = tasks[:, None] == tasks, ~np.eye(len(tasks), dtype=bool)
 
@@ -83,22 +85,30 @@ def likeness(folder: Path) -> None:
         f"{same_task[shown].mean():.2f} of the answers about the same task, "
         f"{strays.mean():.2f} would be answered with no dialogue of their domain"
     )
-    paired = (gists @ gists.T >= settings.same_issue_above) & others
+    paired = np.zeros_like(others)
+    for seed in range(len(gists)):
+        paired[seed, group_of(seed, gists, settings.same_issue_above)] = True
+    paired &= others
     precision, recall = same_task[paired].mean(), paired[same_task & others].mean()
-    print(f"Same issue, pairs of dialogues: precision {precision:.2f}, recall {recall:.2f}")
+    print(f"Same issue, each dialogue's group: precision {precision:.2f}, recall {recall:.2f}")
+    steady_days(gists)
 
 
-def gist(embedder: OnnxEmbedder, entries: list[dict[str, Any]]) -> Vectors:
-    """The vector that the pipeline gives an episode."""
-    weights = np.array([turn_weight(entry["role"], entry["text"]) for entry in entries], np.float32)
-    total = weights @ embedder.embed([entry["text"] for entry in entries])
-    return total / np.linalg.norm(total)
+def steady_days(gists: Vectors, days: int = 100) -> None:
+    """Dealt at random over eight days, the dialogues have no rising issue."""
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(days):
+        today, before = np.split(rng.permutation(len(gists)), [len(gists) // (EARLIER_WINDOWS + 1)])
+        recent, earlier = Traffic(gists[today], today, 1), Traffic(gists[before], before, 1, EARLIER_WINDOWS)
+        alarms += len(find_surges(recent, earlier, PatternSettings()))
+    print(f"Rising issues on {days} steady days: {alarms}")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--public", type=Path, help="a folder with locomo and star")
     folder = parser.parse_args().public
+    report()
     if folder is None:
         print("Search is not scored: that needs LoCoMo and STAR, in the folder that PUBLIC names.")
         return 0

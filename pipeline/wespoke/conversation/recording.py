@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -23,7 +24,7 @@ class Addition(NamedTuple):
     state: EpisodeState
     turns: Sequence[Turn]
     claims: Sequence[Claim]
-    acts: Acts = {}
+    acts: Acts = MappingProxyType({})
 
 
 @dataclass(frozen=True)

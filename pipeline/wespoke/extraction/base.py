@@ -26,7 +26,7 @@ class Extraction(NamedTuple):
     state: bytes
     """JSON of bounded size. It is stored with every batch, so keep it small."""
     acts: Sequence[frozenset[str]] = ()
-    """Each turn's acts, if the extractor tags them. They show which turns matter: to an episode, to an LLM."""
+    """Each turn's acts, if the extractor tags them. They show the episode and an LLM which turns matter."""
 
 
 class Extractor(Protocol):

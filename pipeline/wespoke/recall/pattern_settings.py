@@ -8,9 +8,9 @@ Cosine = Annotated[float, Meta(gt=0, lt=1)]
 
 
 class PatternSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    similar_above: Cosine = 0.6
+    similar_above: Cosine = 0.55
     """Between a query and a conversation."""
-    same_issue_above: Cosine = 0.7
-    """Between two conversations."""
+    same_issue_above: Cosine = 0.4
+    """Between a conversation and the few at the core of an issue, on average."""
     rising_callers: Annotated[int, Meta(ge=3)] = 5
     """The fewest callers who make a rising issue."""

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import json
 
 from wespoke.memory.ledger import ledger_prefix
+from wespoke.recall.groups import group_of
 from wespoke.recall.queries import query_vector
 from wespoke.recall.question import check_text
 from wespoke.recall.reader import Reader
@@ -30,6 +31,8 @@ MOST_HOURS = 24 * 366
 MOST_ISSUES = 20
 RECENT_SAMPLE, EARLIER_SAMPLE = 4000, 8000
 _DEPTHS = (100, 1000, 10_000)
+_MARGIN = 0.15
+"""A group is told from what lies just outside it, so that is fetched too."""
 _DESCRIBING = 50
 """How many conversations lend their words to a description."""
 _NAMING_KEYS = frozenset(["name", "preferred_name", "address", "family"])
@@ -92,10 +95,12 @@ class Patterns:
         alike = [call for _, call in self._like(viewer, text, exclude_individual, 3, window)]
         if not alike:
             return 0
-        # A conversation is a better probe for conversations than one sentence is.
-        probe = _vectors(alike[:3]).mean(axis=0).tolist()
-        near = self._near(viewer, window, probe, self._settings.same_issue_above, _DEPTHS[-1])[0]
-        return len({call.owner for call in (*alike, *(call for _, call in near))} - {exclude_individual})
+        # The closest conversation's group also holds those who put it in quite other words than the text.
+        closest, loosest = alike[0], self._settings.same_issue_above
+        near = self._near(viewer, window, _vectors([closest])[0].tolist(), loosest - _MARGIN, _DEPTHS[-1])[0]
+        calls = [closest, *(call for _, call in near if call.owner != closest.owner)]
+        group = [calls[number] for number in group_of(0, _vectors(calls), loosest)]
+        return len({call.owner for call in (*alike, *group)} - {exclude_individual})
 
     def rising(self, viewer: Viewer, at: datetime, hours: float = 24) -> list[Issue]:
         """What many more callers raised in the hours up to `at` than in each of the seven windows before."""

@@ -5,6 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wespoke.recall.groups import (
+    LEAST_APART,
+    Members,
+    Numbers,
+    around,
+    bounds_from,
+    count_above,
+    groups_of,
+    standing_out,
+)
 from wespoke.recall.pattern_settings import PatternSettings
 from wespoke_connectors.embedding.base import Vectors
 
@@ -14,11 +24,10 @@ _LEAST_SURPRISE = 3.5
 """Added to the logarithm of the number of conversations, since each of them is a chance of a false alarm."""
 _HANDFUL = 20
 """So few calls say nothing about how busy a day is, or about what is ordinary."""
+_LEAST_DISTINCT = 0.3
+"""In a new store, the mean of how far a group stands out from its fringe and from all other conversations."""
 _MOST_SEEDS = 300
 _ROWS_A_PRODUCT = 512
-
-Numbers = NDArray[np.float64]
-Members = NDArray[np.intp]
 
 
 class Traffic(NamedTuple):
@@ -43,62 +52,66 @@ class Surge(NamedTuple):
 def find_surges(recent: Traffic, earlier: Traffic, settings: PatternSettings) -> list[Surge]:
     """The most surprising first. No conversation is in two of them.
 
-    A group is all that is near one conversation. Tighter groups are tried too, since an agent's script can
-    make calls about different things alike.
+    Each conversation seeds groups from loose to tight. Of those that have risen, the ones that stand furthest
+    apart are taken first, since a looser one may join two issues and a tighter one may split one.
     """
-    loosest = settings.same_issue_above
-    bounds = np.linspace(loosest, 1, 3, endpoint=False)
-    now, before = (_neighbours(recent.vectors, other.vectors, bounds) for other in (recent, earlier))
-    promise = _surprise(now, before, recent, earlier) * (now >= settings.rising_callers)
-    least = _LEAST_SURPRISE + np.log(len(recent.vectors))
+    bounds = bounds_from(settings.same_issue_above)
+    least = _LEAST_SURPRISE + float(np.log(len(recent.vectors)))
+
+    def has_risen(now: Members, before: Members) -> NDArray[np.bool_]:
+        surprise = _surprise(now, before, recent, earlier)
+        return np.where(now >= settings.rising_callers, surprise, 0) >= least
+
+    def promise_of(seeds: Vectors) -> Numbers:
+        centres, likeness = around(seeds, recent.vectors)
+        groups = groups_of(likeness, bounds)
+        former = np.sort(centres @ earlier.vectors.T, axis=1)
+        rising = has_risen(groups.sizes, count_above(former, bounds))
+        if len(earlier.vectors) < _HANDFUL:
+            # No history can show that a broad subject, such as payments, is usual.
+            left_out = len(recent.vectors) - groups.sizes + len(earlier.vectors)
+            others = (groups.others + former.sum(axis=1, keepdims=True)) / np.maximum(left_out, 1)
+            rising &= (standing_out(groups.likeness, others) + groups.apartness) / 2 >= _LEAST_DISTINCT
+        return np.where(rising, groups.apartness, 0)
+
+    starts = range(0, len(recent.vectors), _ROWS_A_PRODUCT)
+    promise = np.concatenate([promise_of(recent.vectors[at : at + _ROWS_A_PRODUCT]) for at in starts])
     taken = np.zeros(len(recent.vectors), bool)
-    surges: list[Surge] = []
+    found: list[tuple[float, Surge]] = []
     seeds = 0
     for place in np.argsort(-promise, axis=None, kind="stable"):
         seed, bound = divmod(int(place), len(bounds))
-        if promise[seed, bound] < least or seeds == _MOST_SEEDS:
+        if promise[seed, bound] < LEAST_APART or seeds == _MOST_SEEDS:
             break
         if taken[seed]:
             continue
         seeds += 1
-        cosines = recent.vectors @ recent.vectors[seed]
-        members = np.flatnonzero(cosines >= bounds[bound])
-        if taken[members].mean() > 0.25:
+        (centre,), (likeness,) = around(recent.vectors[[seed]], recent.vectors)
+        members = np.flatnonzero(likeness >= bounds[bound])
+        if taken[members].sum() > len(members) / 4:
             taken[seed] = True  # The fringe of a group that is already reported.
             continue
-        members = members[~taken[members]]
-        former = np.flatnonzero(earlier.vectors @ recent.vectors[seed] >= bounds[bound])
-        counts = np.array([recent.count(members), earlier.count(former)], float)
-        surprise = _surprise(counts[:1], counts[1:], recent, earlier)[0]
-        if counts[0] >= settings.rising_callers and surprise >= least:
-            taken[members] = True
-            surges.append(Surge(members, former))
-    return surges
+        surge = Surge(members[~taken[members]], np.flatnonzero(earlier.vectors @ centre >= bounds[bound]))
+        now, before = np.array([[recent.count(surge.recent)], [earlier.count(surge.earlier)]])
+        if has_risen(now, before)[0]:
+            taken[surge.recent] = True
+            found.append((_surprise(now, before, recent, earlier)[0], surge))
+    return [surge for _, surge in sorted(found, key=lambda one: -one[0])]
 
 
-def _neighbours(seeds: Vectors, others: Vectors, bounds: Numbers) -> Numbers:
-    """For each seed and bound, how many of the others have at least that cosine with it."""
-    counts = np.zeros((len(seeds), len(bounds)))
-    for start in range(0, len(seeds), _ROWS_A_PRODUCT):
-        cosines = seeds[start : start + _ROWS_A_PRODUCT] @ others.T
-        for column, bound in enumerate(bounds.tolist()):
-            counts[start : start + _ROWS_A_PRODUCT, column] = np.count_nonzero(cosines >= bound, axis=1)
-    return counts
-
-
-def _surprise(now: Numbers, before: Numbers, recent: Traffic, earlier: Traffic) -> Numbers:
+def _surprise(now: Members, counted: Members, recent: Traffic, earlier: Traffic) -> Numbers:
     """How unlikely it is that both counts have one rate, as a log likelihood ratio. A busy day is no issue.
 
     A history shorter than the seven windows stands for all of them, so that a young store finds issues too.
     """
-    exposure = np.full_like(now, EARLIER_WINDOWS * recent.weight / earlier.weight)
+    exposure = np.full(now.shape, EARLIER_WINDOWS * recent.weight / earlier.weight)
     if len(earlier.vectors):
         rest = (len(recent.vectors) - now) * recent.weight + _HANDFUL
-        usual_rest = (len(earlier.vectors) - before) * earlier.weight / earlier.windows + _HANDFUL
+        usual_rest = (len(earlier.vectors) - counted) * earlier.weight / earlier.windows + _HANDFUL
         exposure /= np.maximum(rest / usual_rest, 1)
     # What most calls have always been like is the centre's ordinary call, and would swallow every issue.
-    ordinary = before > len(earlier.vectors) / 2 + _HANDFUL
-    before = before * EARLIER_WINDOWS / earlier.windows
+    ordinary = counted > len(earlier.vectors) / 2 + _HANDFUL
+    before = counted * EARLIER_WINDOWS / earlier.windows
     rate = np.maximum(now + before, 1) / (1 + exposure)
     surprise = now * np.log(np.maximum(now, 1) / rate) + before * np.log(
         np.maximum(before, 1) / rate / exposure

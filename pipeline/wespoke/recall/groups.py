@@ -1,0 +1,81 @@
+"""Groups of conversations about one thing.
+
+Two callers may word one issue quite differently, so a conversation is not compared with a single other one.
+Its *likeness* to a group is its mean cosine with the group's core: a seed and those nearest to it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wespoke_connectors.embedding.base import Vectors
+
+Numbers = NDArray[np.float64]
+Members = NDArray[np.intp]
+
+LEAST_APART = 0.15
+"""A group that stands out less from its fringe is only a slice of a broad subject."""
+_CORE = 4
+_STEP = 0.05
+_FRINGE = 5
+
+
+class Groups(NamedTuple):
+    """A row for each seed, and a column for each bound on likeness."""
+
+    sizes: Members
+    likeness: Numbers
+    """The members' mean."""
+    apartness: Numbers
+    """How far the members stand out from the few nearest that are left out."""
+    others: Numbers
+    """The sum of the likeness of all that are left out."""
+
+
+def bounds_from(loosest: float) -> Numbers:
+    return np.arange(loosest, max(1 - 1.5 * _STEP, loosest + _STEP / 2), _STEP)
+
+
+def around(seeds: Vectors, vectors: Vectors) -> tuple[Vectors, Vectors]:
+    """For each seed, its core's mean and every vector's likeness. Seeds are among the 2 or more vectors."""
+    size = min(_CORE, len(vectors))
+    cores = np.argpartition(seeds @ vectors.T, -size, axis=1)[:, -size:]
+    centres = vectors[cores].mean(axis=1)
+    likeness = centres @ vectors.T
+    # A member of the core is measured against the rest of it, and not against itself.
+    rows = np.arange(len(seeds))[:, np.newaxis]
+    likeness[rows, cores] = (likeness[rows, cores] * size - 1) / (size - 1)
+    return centres, likeness
+
+
+def groups_of(likeness: Vectors, bounds: Numbers) -> Groups:
+    ranked = np.sort(likeness, axis=1)
+    sizes = count_above(ranked, bounds)
+    sums = np.pad(ranked[:, ::-1], ((0, 0), (1, _FRINGE))).cumsum(axis=1, dtype=np.float64)
+    inside, widened = (np.take_along_axis(sums, ends, axis=1) for ends in (sizes, sizes + _FRINGE))
+    mean = inside / np.maximum(sizes, 1)
+    return Groups(sizes, mean, standing_out(mean, (widened - inside) / _FRINGE), sums[:, -1:] - inside)
+
+
+def count_above(ranked: Vectors, bounds: Numbers) -> Members:
+    """How many in each rising row reach each bound."""
+    least = bounds.astype(np.float32)
+    return np.array([len(row) - row.searchsorted(least) for row in ranked], np.intp)
+
+
+def standing_out(likeness: Numbers, background: Numbers) -> Numbers:
+    """The share of the way from the background to 1. An agent's script lifts both, and so cancels out."""
+    return (likeness - background) / np.maximum(1 - background, 1e-6)
+
+
+def group_of(seed: int, vectors: Vectors, loosest: float) -> Members:
+    """The group that holds the seed and stands furthest apart. If there is none, the seed alone."""
+    if len(vectors) > 1:
+        bounds = bounds_from(loosest)
+        likeness = around(vectors[[seed]], vectors)[1]
+        if len(bounds := bounds[bounds <= likeness[0, seed]]):
+            apartness = groups_of(likeness, bounds).apartness[0]
+            if apartness.max() >= LEAST_APART:
+                return np.flatnonzero(likeness[0] >= np.float32(bounds[apartness.argmax()]))
+    return np.array([seed])
