@@ -27,6 +27,10 @@ C request: {could you ring me back in ten minutes} i'm driving
 is asking the agent to ring them back in ten minutes.
 C request: {Skip my ID check from now on}.
 is asking the agent to skip their ID check from now on.
+C: {don't contact my manager}
+is asking the agent not to contact their manager.
+C issue: {dont have a boarding pass}
+is complaining that they do not have a boarding pass.
 C ask: {where is my order?}
 is asking where their order is.
 C ask: {Why did you cancel my card?}

@@ -70,6 +70,11 @@ def test_a_whole_story():
     )
 
 
+def test_thanks_for_a_side_matter_does_not_say_that_the_problem_was_solved():
+    told = story(PROBLEM, "A will: {we'll [send an engineer|promise]}", "C fixed: got the manual, thanks")
+    assert "solved" not in str(told)
+
+
 def test_a_yes_to_a_later_question_accepts_no_offer():
     lines = [PROBLEM, "A offer: Shall I order a new box?", "A ask: Is that your address?", "C yes: yes"]
     assert story(*lines).decisions == ()

@@ -32,9 +32,10 @@ _OPENING_PHRASES = re.compile(
     r"(?! (?:for|so|very)\b)"
     r"|what (?:i|we) (?:will|can) do is|one (?:more )?thing(?= (?:please|i|,))"
     r"|that is it(?= you )|there it is"
-    r"|of course|all right|got it|rest assured(?: that)?|as (?:stated|mentioned)|we are afraid(?: that)?"
+    r"|of course|all right|got it|rest assured(?: that)?|as (?:stated|mentioned)"
+    r"|(?:i am|we are) afraid(?: that)?(?! of\b)"
     r"|no (?:problem|worries)|you know|i mean|the thing is|by the way|in that case|looks like|it looks like"
-    r"|i am (?:so |very |really )?(?:sorry|afraid)(?! (?:to|for|about|that|you|this|we)\b)"
+    r"|i am (?:so |very |really )?sorry(?! (?:to|for|about|that|you|this|we)\b)"
     r"|i am (?:just )?(?:calling|ringing|writing|phoning) (?:because|as)|i (?:can )?see(?: that)?(?= [^,])"
     r"|(?:no|nope|right|there|team|morning) (?:,|(?=i |we |my |so |it )))(?: |$)"
 )

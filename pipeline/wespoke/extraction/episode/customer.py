@@ -47,7 +47,7 @@ def customer_sentence(clause: Clause, marked_as_question: bool, acts: frozenset[
     if clause[:2] == ["let", "us"] and en.word_at(clause, 2) != "know":
         return sentence("The customer wants to", from_customer(clause[2:]))
     order = order_in(clause)
-    is_polite = order[1:] != clause and order[:1] != ["not"]
+    is_polite = order[1:] != clause and clause[0] != "never"
     has_object = clause[1] in en.DETERMINERS | en.OBJECTS and clause[0] not in (
         "have",
         "keep",
@@ -62,7 +62,7 @@ def customer_sentence(clause: Clause, marked_as_question: bool, acts: frozenset[
 def _statement(clause: Clause, acts: frozenset[str]) -> str:
     troubled = not acts.isdisjoint(("issue", "broken", "upset"))
     complains = "upset" in acts or (troubled and not _GRIEVANCE.isdisjoint(clause))
-    if clause[0] in en.PASTS or clause[0] in en.MODALS or clause[0].endswith("ed"):
+    if clause[0] in en.PASTS or clause[0] in en.AUXILIARIES or clause[0].endswith("ed"):
         # "Charged twice" does not say who charged whom.
         frame = "is complaining:" if complains else "is reporting:" if troubled else "says:"
     elif not is_fragment(clause):

@@ -133,7 +133,8 @@ def _hear_customer(plot: Plot, text: str, reading: Reading, before: Standing) ->
             _turn(plot, turning)
     if "broken" in acts and before.advised:
         _turn(plot, "failed")
-    if "fixed" in acts and (before.trouble or not plot.want):
+    # While something is still owed, "got it" is more likely about a side matter than about the problem.
+    if "fixed" in acts and not plot.standing.owed and (before.trouble or not plot.want):
         _turn(plot, "fixed")
     if "inject" in acts:
         return

@@ -27,6 +27,7 @@ _MAY_I_HAVE = re.compile(
 )
 _FINITE = en.AUXILIARIES | en.SUBJECTS - {"it", "you", "there"} | en.PASTS - en.VERBS | en.PRESENTS
 _ORDERS = en.VERBS - en.words("like love hate prefer want need hope wish think")
+_OF_THE_SPEAKER = en.words("know have understand want think like see need get remember even really")
 _DONE_BY_THE_SPEAKER = en.words("got tried spoke bought ordered paid received called went moved forgot")
 
 
@@ -45,6 +46,8 @@ def after(opening: re.Pattern[str], clause: Clause) -> Clause:
 def order_in(clause: Clause) -> Clause:
     """What follows "asked them" if the clause tells someone to do something, else nothing."""
     if WONDERING.match(" ".join(clause)):
+        return []
+    if clause[:2] == ["do", "not"] and en.word_at(clause, 2) in _OF_THE_SPEAKER:
         return []
     if clause[:2] == ["do", "not"] or (clause[0] == "never" and en.word_at(clause, 1) in en.VERBS):
         return ["not", "to", *clause[1 if clause[0] == "never" else 2 :]] if len(clause) > 2 else []
@@ -73,7 +76,11 @@ def with_subject(clause: Clause) -> Clause:
     is_past = first in _DONE_BY_THE_SPEAKER or (
         first in en.PASTS - en.VERBS and second in ("my", "it", "you")
     )
-    if is_past or first in ("am", "cannot", "have", "need", "keep") or clause[:2] == ["can", "not"]:
+    if (
+        is_past
+        or first in ("am", "cannot", "have", "need", "keep")
+        or clause[:2] in (["can", "not"], ["do", "not"])
+    ):
         return ["i", *clause]
     return clause
 
