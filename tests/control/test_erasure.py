@@ -105,6 +105,14 @@ def test_erasing_one_of_a_family_keeps_the_other_and_gives_them_nothing(scripted
     assert not {"Zebedee", "quokka", "crm-zed"} & set(traces(store))
 
 
+def test_a_handle_that_could_name_two_people_erases_neither_until_its_kind_is_given(scripted):
+    store = scripted().ingest(BY_PHONE, call("c", "C: fact name = Bo", who={"external_id": PHONE}))
+    with pytest.raises(SharedHandle, match="phone:"):
+        people.erase(store.store, ADMIN, PHONE)
+    people.erase(store.store, ADMIN, f"phone:{PHONE}")
+    assert [item["value"] for export in store.export() for item in export["items"]] == ["Bo"]
+
+
 def test_an_erasure_stays_in_its_space(scripted):
     store = scripted().ingest(FIRST, call("c", "C: fact name = Other", who=ZED, space="other"))
     people.erase(store.store, ADMIN, "crm-zed")

@@ -137,6 +137,11 @@ def test_after_a_transfer_the_later_word_wins_though_the_times_are_equal(scripte
     assert scripted().ingest(entries).values("crm-1") == ["York"]
 
 
+def test_an_end_that_names_another_agent_adds_no_episode(scripted):
+    store = scripted().ingest(call("c", "C: hello"), event("end", "2026-06-01T10:01:00", agent_id="router"))
+    assert [episode["agent_id"] for episode in store.export()[0]["episodes"]] == ["support"]
+
+
 def test_system_and_tool_entries_are_not_messages(scripted):
     store = scripted().ingest(call("c", "S: fact name = Root", "T: looked it up", "C: hello"))
     assert (store.messages(), store.values("crm-1")) == (["hello"], [])

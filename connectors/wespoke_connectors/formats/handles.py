@@ -120,7 +120,16 @@ def address_handles(address: str) -> dict[str, str]:
 
 
 def candidate_handles(who: str, default_region: str | None) -> list[str]:
-    """The `kind:value` handles that a typed id, number or address could mean, external id first."""
+    """The `kind:value` handles that a typed id, number or address could mean, external id first.
+
+    A prefix such as `phone:` settles the kind, unless an external id begins with it.
+    """
+    named, _, value = who.partition(":")
+    meant = _readings(value, default_region) if named in ("external_id", "phone", "email") else []
+    return _readings(who, default_region) + [handle for handle in meant if handle.startswith(f"{named}:")]
+
+
+def _readings(who: str, default_region: str | None) -> list[str]:
     try:
         phone = normal_phone(who, default_region)
     except BadInput:

@@ -51,9 +51,9 @@ def time_or_none(context: click.Context, parameter: click.Parameter, text: str |
         return None
     try:
         at = datetime.fromisoformat(text)
-    except ValueError:
+        return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
         raise click.BadParameter("use ISO 8601, such as 2026-07-01 or 2026-07-01T09:30:00Z") from None
-    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
 
 
 def _time(context: click.Context, parameter: click.Parameter, text: str | None) -> datetime:

@@ -19,7 +19,7 @@ from wespoke_connectors.formats.handles import candidate_handles
 from wespoke_schemas.commands import DropEpisode, Erase, Ruling, author_of
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.profile import Profile
-from wespoke_schemas.topics import Topic
+from wespoke_schemas.topics import Topic, handle_key
 
 
 class Erasure(NamedTuple):
@@ -60,12 +60,15 @@ def unlink(store: Store, grant: Grant, individual_id: str, other: str) -> bool:
 def erase(store: Store, grant: Grant, who: str) -> Erasure:
     grant.require("erase")
     store.catch_up(Topic.HANDLES)
+    reader = Reader(store.tables, store.settings)
+    handles = candidate_handles(who, store.settings.input.default_region)
+    if len({reader.owner(handle_key(grant.space, handle)) for handle in handles} - {None}) > 1:
+        raise SharedHandle("That could name two callers. Put external_id:, phone: or email: in front of it.")
     try:
-        handle, individual_id = Reader(store.tables, store.settings).find(grant.space, who)
+        handle, individual_id = reader.find(grant.space, who)
     except SharedHandle:
         raise
     except UnknownCaller:
-        handles = candidate_handles(who, store.settings.input.default_region)
         return Erasure(known=False, done=_erase(store, grant, handles, None))
     return Erasure(known=True, done=_erase(store, grant, [handle], individual_id))
 

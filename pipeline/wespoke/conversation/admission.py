@@ -149,7 +149,9 @@ class Admission:
             leg.ended_at = at
         self.step.put(row, [*sightings, (number, entry.timestamp.timestamp())])
 
-        name = f"{key}.{number}.{leg.episode_for(entry.agent_id)}"
+        # An event is no turn, so it brings in no second agent.
+        speaks = entry.type == "message" or not any(leg.agents)
+        name = f"{key}.{number}.{leg.episode_for(entry.agent_id if speaks else None)}"
         agent_id = leg.agents[leg.agent] or DEFAULT
         agent = self.agents.of(entry.space, agent_id)
         if not agent.memory or entry.source in agent.never_write:
