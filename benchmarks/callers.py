@@ -2,10 +2,12 @@
 
     python -m benchmarks.callers [--callers 100000] [--kafka]
 
-With --kafka the profiles are produced to a scratch broker, and the server reads them from there.
+With --kafka the profiles are produced to a scratch broker, and the server reads them from there. It needs
+Linux. On a busy machine, go by the server's CPU time.
 """
 
 import argparse
+import os
 import random
 import statistics
 import tempfile
@@ -15,6 +17,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice, product
+from pathlib import Path
 from typing import Any
 
 from msgspec import json
@@ -105,6 +108,11 @@ def fill(wespoke: Any, callers: int) -> None:
                     store.tables.write(Topic.PROFILES, batch)
 
 
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def measure(served: Served, callers: int) -> bool:
     """Whether every kind of request met the budget."""
     rng = random.Random(0)
@@ -132,15 +140,16 @@ def measure(served: Served, callers: int) -> bool:
         "The count, pools and agents": partial(served.ok, "GET", "/v1/callers/overview"),
     }
     worst = 0.0
-    print(f"{'Request':<56}{'median ms':>10}{'p95 ms':>10}")
+    print(f"{'Request':<56}{'median ms':>10}{'p95 ms':>10}{'CPU ms':>10}")
     for name, ask in asked.items():
-        times = []
+        times, before = [], cpu_seconds(served.process.pid)
         for _ in range(REPEATS):
             started = time.perf_counter()
             ask()
             times.append((time.perf_counter() - started) * 1000)
         worst = max(worst, p95 := statistics.quantiles(times, n=20)[-1])
-        print(f"{name:<56}{statistics.median(times):>10.1f}{p95:>10.1f}")
+        cpu = (cpu_seconds(served.process.pid) - before) * 1000 / REPEATS
+        print(f"{name:<56}{statistics.median(times):>10.1f}{p95:>10.1f}{cpu:>10.1f}")
     return worst <= BUDGET_MILLISECONDS
 
 
