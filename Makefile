@@ -84,10 +84,9 @@ kafka-down:
 
 # PUBLIC names a folder of public data sets to score as well; see docs/extraction.md.
 eval: install
-	$(BIN)/python evaluation/summaries.py $(if $(PUBLIC),--public "$(PUBLIC)")
-	$(BIN)/python evaluation/memory.py $(if $(PUBLIC),--public "$(PUBLIC)")
-	$(BIN)/python evaluation/masking.py $(if $(PUBLIC),--public "$(PUBLIC)")
-	$(BIN)/python evaluation/recall.py $(if $(PUBLIC),--public "$(PUBLIC)")
+	@status=0; for part in summaries memory masking recall; do \
+		$(BIN)/python evaluation/$$part.py $(if $(PUBLIC),--public "$(PUBLIC)") || status=1; \
+	done; exit $$status
 
 # DATA names your own labelled files or folders, which are added to ours.
 MODEL ?= wespoke-tagger
