@@ -3,7 +3,7 @@
 from wespoke.masking import kinds
 from wespoke.masking.context import OPEN_FOR_TURNS, Context
 from wespoke.masking.number import PICKING, Number
-from wespoke.masking.number_words import MONTHS
+from wespoke.masking.number_words import MONTHS, PERIODS
 from wespoke.masking.pieces import Form
 
 
@@ -35,6 +35,11 @@ def by_card_nearby(context: Context, number: Number) -> str | None:
     just_spoken_of = any(s.kind == kinds.EXPIRY and not s.age for s in context.subjects) and not context.asked
     if just_spoken_of and number.may_be_expiry() and not number.names_month() and number.fills_turn():
         return kinds.EXPIRY
+    if number.before in ("ends", "ending") and number.tokens.word(number.run.first - 2) in PERIODS:
+        return None
+    if number.before == "on" and not number.names_month():
+        # The day of a charge.
+        return None
     if number.placed or not number.is_month_and_year() or context.speaks_of_something_else(number):
         return None
     last, run = context.dictation, number.run
@@ -57,7 +62,9 @@ def _may_be_last_four(context: Context, number: Number) -> bool:
     if any(kind != kinds.CARD for kind in context.asked) or not context.given <= {kinds.CARD}:
         return False
     in_this_turn = bool(context.cues.before(number, 1)) and not context.given
-    picked = number.before in PICKING or (in_this_turn and not number.before)
+    # "The Citi 9921", "my Sapphire 4412".
+    is_branded = tokens.word(run.first - 2) in ("the", "my") and number.is_labelled()
+    picked = number.before in PICKING or (in_this_turn and not number.before) or is_branded
     return picked and tokens.word(run.last + 1) not in ("on", "from", "to")
 
 

@@ -4,6 +4,7 @@ from wespoke.masking import kinds
 from wespoke.masking.explain import TurnCues
 from wespoke.masking.kinds import MASKED_BY_DEFAULT as SECRETS
 from wespoke.masking.number import DATED, Number
+from wespoke.masking.number_words import MONTHS
 from wespoke.masking.pieces import Form
 from wespoke.masking.shapes import LONG_NUMBER, looks_secret
 from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Subject, Weight
@@ -52,6 +53,17 @@ class Context:
             # Asked for an order number and then a phone number, a caller gives them in that order.
             is_first_of_two = waiting[0] in kinds.IDENTIFIERS and number.size > len(number.run.digits)
             return waiting[0] if is_first_of_two and not number.looks_personal() else awaited
+        if (
+            len(waiting) > 1
+            and len(number.run.pieces) > 1
+            and number.size == 9
+            and waiting[0] == kinds.ADDRESS
+        ):
+            # A postcode and the last four digits of something, run together.
+            return next((kind for kind in waiting if kind in SECRETS), None)
+        is_month = number.tokens.words[number.run.first] in MONTHS and number.fills_turn()
+        if is_month and self.caller and waiting[:1] == [kinds.EXPIRY] and number.before in ("this", "next"):
+            return kinds.EXPIRY
         is_given = number.alone and self.caller and number.before not in ("that", "no")
         if number.slight and not (is_given and (number.fills_turn() or not number.is_followed_by_talk())):
             return None
@@ -66,13 +78,23 @@ class Context:
             if kind in (kinds.EMAIL, kinds.OTHER, kinds.NAME) or (overtaken and kind not in SECRETS):
                 continue
             if kind in SECRETS:
-                if self._answers(number, kind) and not (kinds.ADDRESS in waiting and number.size == 5):
+                is_postcode = number.size == 5 or (number.size <= 3 and number.is_lettered())
+                if self._answers(number, kind) and not (kinds.ADDRESS in waiting and is_postcode):
                     return kind
+            elif instead := self._offered_instead(number, kind):
+                return instead
             elif number.fits(kind) and (number.alone or number.fills_turn() or number.size < LONG_NUMBER):
                 is_personal = number.looks_personal() or (kind != kinds.SCHEDULE and number.is_birth_date())
                 if not is_personal or (kind in kinds.IDENTIFIERS and _is_plain_answer(number)):
                     return kind
         return None
+
+    def _offered_instead(self, number: Number, asked: str) -> str | None:
+        """A secret spoken of since a harmless question: "can you use my phone instead?"."""
+        age = next(subject.age for subject in self.subjects if subject.kind == asked)
+        since = (s.kind for s in self.subjects if s.age < age and s.kind in SECRETS)
+        is_long = self.caller and number.form is Form.DIGITS and number.size >= LONG_NUMBER
+        return next((kind for kind in since if is_long and number.is_whole(kind)), None)
 
     def _is_offered_date(self, number: Number) -> bool:
         """False for the date of something else: "why was I billed on 02/20"."""
@@ -90,6 +112,9 @@ class Context:
             # "The first is four and the last is nine."
             return True
         is_model = number.size <= 4 and number.is_labelled() and not number.dictated
+        if kind == kinds.CARD and number.size == 4 and number.fills_turn() and not number.is_round():
+            # "Which card?" "Barclays 4412."
+            is_model = False
         is_piece = number.size >= (2 if number.fills_turn() else 3) and not (number.placed or is_model)
         is_piece = is_piece or (
             kind == kinds.DATE_OF_BIRTH and (number.is_year or number.fills_turn()) and not number.is_age

@@ -44,7 +44,7 @@ def by_dictation(context: Context, number: Number) -> str | None:
     if last.kind not in SECRETS:
         return last.kind if _continues_harmless(context, number, last, moved_on) else None
     if (partner := _BANK_PAIRS.get((last.kind, number.size))) and last.digits >= 6 and not moved_on:
-        return partner if number.fits(partner, surely=number.alone) else None
+        return partner if number.fits(partner, surely=number.alone and "," not in number.written()) else None
     follows_card = last.kind in (kinds.CARD, kinds.EXPIRY) and not _repeats(number, last)
     kind = after_card(context, number) if follows_card else last.kind
     is_all = (
@@ -100,7 +100,9 @@ def _continues_harmless(context: Context, number: Number, last: Dictation, moved
         return repeats and number.alone and context.asked == [kinds.OTHER] and is_another
     if context.given and number.size in _PHONE_SIZES and number.before == "number":
         return False
-    return (is_piece and number.size < 9) or (repeats and (number.alone or not context.caller))
+    return (is_piece and number.size < 9) or (
+        repeats and (number.alone or number.fills_turn() or not context.caller)
+    )
 
 
 def _adds_to(context: Context, number: Number, last: Dictation) -> bool:

@@ -49,11 +49,12 @@ NAMING = {
         number|numbers|digits on|across|along the front|middle, ccn, primary account number,
         numero|numeros|digitos|datos de la|su|mi|tu? tarjeta, dieciseis|16 digitos|numeros""",
     kinds.CVV: f"""
-        cvv|cvc|ccv|csc|cid|cvn|cvs+code 2?, c v v|c, cv two|2, security|sec code|digits,
+        cvv|cvc|ccv|csc|cid|cvn|cvs+code 2?, c v v|c, cv two|2, security|sec code|digits|no,
         card verification|security code|value|number,
         three|3 digit|digits|numbers security? code|number?,
-        code|digits|numbers|number|three|3 on|from|off|at the back|reverse|rear|signature,
-        back of {_THE} card, code|digits on the front, last three|3 digits|numbers on the back,
+        code|digits|numbers|number|no|three|3 on|from|off|at the? back|reverse|rear|signature,
+        back of {_THE} card, code|digits|four|4 on the front, numeros|digitos del frente,
+        last three|3 digits|numbers on the back,
         signature strip|panel, next+to|by|beside the|your signature, codigo de seguridad,
         tres|3 digitos|numeros, numeros|digitos|codigo de|del atras|detras|reverso""",
     kinds.EXPIRY: """
@@ -90,13 +91,14 @@ NAMING = {
         pin|pins|mpin|tpin|ipin|puk|p+i+n {_NO}|code?, passcode, pass code, nip, numero secreto,
         access|door|gate|alarm|entry|lock|lockbox|safe|keysafe|keypad|unlock|secret|garage|buzzer code|number,
         key safe, lock box, memorable|security number,
-        code|combination for|to|on the|my|our door|gate|alarm|lockbox|garage|building|safe|lock,
+        code|combination for|to|on the|my|our front|back|side|main?
+        door|gate|alarm|lockbox|garage|building|safe|lock,
         code to get+in|get+into|enter|open|unlock the? building|flat|door|gate?""",
     kinds.PASSWORD: """
         password|passwords|pasword|passwrd|passwd|pwd|pw|pword|psw|pswd|passphrase, pass word|phrase,
         recovery|seed|backup phrase|words,
         wifi|wi+fi|wireless|network|wpa|wep|security|encryption key, wifi|wi+fi|wireless|network code,
-        contrasena, clave de? acceso|secreta?""",
+        contrasena, passwort|kennwort|senha|wachtwoord, mot de passe, clave de? acceso|secreta?""",
     kinds.ONE_TIME_CODE: f"""
         otp|o+t+p|totp|2+fa|mfa code?, one|1 time code|passcode|password|pin|pass+code,
         verification|authentication|authenticator|auth|login|activation|sms|text|reset code|codes|number,
@@ -114,7 +116,8 @@ NAMING = {
         client|api|app|webhook secret, api|access|auth|bearer|refresh|session|bot token, bearer,
         session|auth cookie""",
     kinds.SECURITY_ANSWER: f"""
-        maiden name|surname, mother|mothers|mum|mums|mom|moms 's? surname|last+name|family+name|birth+name,
+        mmn, maiden name|surname,
+        mother|mothers|mum|mums|mom|moms 's? surname|last+name|family+name|birth+name,
         name|surname before she got? married, mother|mothers|mum|mums|mom|moms|mama|mamas 's? maiden name?,
         security|secret|challenge answer|answers|question|questions|word|phrase,
         memorable word|place|name|date|information|info|answer|phrase|address|year, code|safe word,
@@ -124,7 +127,8 @@ NAMING = {
         street|road did? you grew|grow up, your first car|job|school|teacher|concert|employer,
         your favourite|favorite teacher, {_SCHOOL}? school did you go|attend,
         father|fathers|mother|mothers|sibling|siblings|brother|sister 's? middle name,
-        pet|school|teacher|car|mother question, apellido de soltera|su+madre|mi+madre,
+        pet|school|teacher|car|mother question, question you set|chose|picked, your|the hint you,
+        apellido de soltera|su+madre|mi+madre,
         respuesta|pregunta|palabra secreta|de+seguridad|clave, primera mascota""",
     kinds.DATE_OF_BIRTH: """
         date|day|year|month|dates|data of|of+your? birth, dob, d o b, birth date|year|day, birthdate,
@@ -148,6 +152,7 @@ NAMING = {
         loyalty|rewards|membership|member|library|club|points|travel|oyster|sim|insurance card {_NO},
         loyalty|rewards|membership|library|club|points|oyster|nectar|bus|student|staff card, clubcard,
         p n r, rrn, mrn, pcn, microchip,
+        cancel|stop|void|cancelled|stopped a|the|my business|personal? check|cheque,
         record locator, itinerary, bag tag, logged|filed|raised it|that|this? for+you? under|as, pnr,
         purchase|work order, reference, localizador, referencia,
         numero de|del la|su|mi? pedido|reserva|seguimiento|factura|incidencia|caso|poliza|cliente|envio|orden,
@@ -163,7 +168,7 @@ NAMING = {
         odometer, ip address, mac address,
         licence|license|number plate, numero de serie|vuelo|modelo, codigo de error, lectura""",
     kinds.ADDRESS: """
-        address, zip|post|postal code, zip, postcode, eircode, house|flat|apartment|door|unit number,
+        address, zip|post|postal code, zip, postcode, eircode, house|flat|apartment|door|unit number|no,
         direccion, codigo postal, numero de apartamento|piso|casa|puerta|portal, domicilio""",
     kinds.NAME: """
         your|my own? full|first|last|given? name, surname, am i speaking|talking,
@@ -183,11 +188,12 @@ NAMING = {
 
 HINTING = {
     kinds.CARD: f"""
-        card|cards|cc|tarjeta|tdc|discover|{_BRAND}, credit|debit|gift card, debit, plastic""",
+        card|cards|cc|tarjeta|tdc|discover|{_BRAND}, credit|debit|gift card, debit, plastic,
+        how would|do|will you like|want|wish? to? pay, how are|will you be? paying""",
     kinds.CVV: "on the back, back, por detras",
     kinds.EXPIRY: """
         expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, run|runs out,
-        validity, valida|valido hasta, cuando es valida,
+        ex, validity, valida|valido hasta, cuando es valida,
         visa expire|expires|expiring|expired|runs+out|run+out""",
     kinds.ACCOUNT_NUMBER: "account|acct|acc|ac|a+c|checking|chequing|savings|cuenta, direct debit",
     kinds.BANK_CODE: "sort, transit, institution",
@@ -195,7 +201,9 @@ HINTING = {
     kinds.GOVERNMENT_ID: """
         passport|licence|license|pan|pan+card|nhs|ni|medicare|dl|pasaporte|licencia|id+card""",
     kinds.PIN: "alarm, keypad, padlock, combination",
-    kinds.PASSWORD: "pass, login|logon|signin, log|logged|logging|sign|signed|signing me? in|on|into",
+    kinds.PASSWORD: """
+        pass, login|logon|signin|creds|credentials|clave, temporary|temp one, reset it to,
+        log|logged|logging|sign|signed|signing me? in|on|into""",
     kinds.ONE_TIME_CODE: """
         code|codes|codigo, confirmation code, sent|send|sending you? a|an text|sms, texted you""",
     kinds.API_KEY: "key, token, secret",
@@ -215,7 +223,7 @@ HINTING = {
         po|rma|awb|parcel|package|shipment|consignment|transaction|txn|quote|receipt|membership|application,
         complaint|incident|voucher|coupon|promo|label|contract|warranty|lease|subscription|offer|plan|job,
         inv|invoices|claims|cases|bookings|parcels|rx|repair|request|container|agreement|referral|job+card,
-        prescription|permit|citation|cheque|dispute|waybill|docket|courier|raised|logged|lodged,
+        prescription|refill|permit|citation|cheque|dispute|waybill|docket|courier|raised|logged|lodged,
         fedex|ups|usps|dhl|dpd|evri|royal+mail,
         pedido|reserva|seguimiento|factura|incidencia|caso|poliza|envio|orden,
         folio|contrato|guia""",

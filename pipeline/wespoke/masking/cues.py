@@ -7,7 +7,7 @@ from itertools import product
 
 from wespoke.masking import kinds
 from wespoke.masking.cue_phrases import FRAGMENT, GENERIC, HINTING, NAMING, OFTEN_MISSPELT
-from wespoke.masking.number_words import ORDINALS, STREETS, UNITS, VALUES, word_set
+from wespoke.masking.number_words import ORDINALS, PERIODS, STREETS, UNITS, VALUES, word_set
 from wespoke.masking.talk import COPULAS, FILLERS, FUNCTION_WORDS, NEGATIONS, TALK
 from wespoke.masking.tokens import Tokens
 
@@ -27,6 +27,7 @@ _QUALIFIERS = frozenset({*ORDINALS, *VALUES}) | word_set("""
     answer to su sus el la tu un una de del
 """)
 _ASKING = word_set("what which how when who que cuanto cuantos")
+_WHICH = word_set("what which where who que cual donde")
 _DETERMINERS = word_set("the your a an her his their su tu")
 _OPENERS = _DETERMINERS | word_set("my mi un what which best good new work personal")
 _REQUESTS = word_set("""
@@ -37,6 +38,7 @@ _REQUESTS = word_set("""
 _PREAMBLES = FILLERS - COPULAS - word_set("on in by got") | word_set(
     "security purposes reasons verification protection finally lastly first great lovely perfect brilliant"
 )
+_COMING = word_set("coming incoming next below follows to follow up now first")
 _STATEMENTS = COPULAS | word_set("has have will should must can may needs reset link expires does ha")
 
 
@@ -144,6 +146,8 @@ def _settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str
         if before and before.kind in (*kinds.IDENTIFIERS, kinds.ADDRESS):
             link = tokens.words[before.last + 1 : cue.first]
             owners += [before] if _RELATIVE.issuperset(link) else []
+        if tokens.word(cue.first - 1) in PERIODS:
+            return False
         cue.kind, cue.fragment = owners[-1].kind if owners else kinds.CARD, True
         if (
             not owners
@@ -255,7 +259,7 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
         may_i = not {"can", "could", "may"}.isdisjoint(lead)
         return NEGATIONS.isdisjoint(lead[-4:]) and (may_i or not has_it)
     question = tokens.words[max(0, cue.first - 7) : cue.first]
-    return cue.kind == kinds.SECURITY_ANSWER and not {"what", "which", "where", "who"}.isdisjoint(question)
+    return cue.kind == kinds.SECURITY_ANSWER and not _WHICH.isdisjoint(question)
 
 
 def _is_prompt(tokens: Tokens, cue: Cue) -> bool:
@@ -283,6 +287,9 @@ def _qualifies(tokens: Tokens, index: int) -> bool:
 def is_announcement(tokens: Tokens, cue: Cue) -> bool:
     """Whether a caller's cue promises the value in their next turn: "my PIN is", "here's my PIN"."""
     rest = tokens.words[cue.last + 1 : cue.last + 5]
+    if not (cue.first or cue.kind in kinds.WORDED) and _COMING.issuperset(rest):
+        # A label on a line of its own.
+        return True
     if len(rest) > 3 or not FILLERS.issuperset(rest):
         return False
     if not COPULAS.isdisjoint(rest) and NEGATIONS.isdisjoint(rest) and rest[-1] not in ("ok", "correct"):

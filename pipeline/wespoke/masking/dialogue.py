@@ -44,6 +44,9 @@ def advance(
     raised = _raised(state, tokens, cues, caller, given)
     if caller:
         settled = given - {dictation.kind} if dictation and unsure else given
+        if state.subjects and not TALK.issuperset(tokens.words):
+            # A question that was not understood vouches for one reply, and not for all that follows.
+            settled = settled | {kinds.OTHER}
     else:
         settled = _left_behind(state, tokens, raised, read_back=dictation is not None)
         # The caller asked how much, or when, and has been told.
@@ -109,13 +112,17 @@ def _is_stray_verb(tokens: Tokens, cue: Cue) -> bool:
     return cue.fragment and not cue.names and is_verb and tokens.word(cue.first - 1) not in ("it", "")
 
 
+def _may_announce(tokens: Tokens, cue: Cue) -> bool:
+    return cue.names or (cue.kind == kinds.REFERENCE and tokens.words[cue.last + 1 : cue.last + 3] == ["is"])
+
+
 def _raised(
     state: MaskState, tokens: Tokens, cues: list[Cue], caller: bool, given: set[str]
 ) -> list[Subject]:
     """What the turn asks for, in order, and then what else it speaks of, the latest first."""
     cues = [cue for cue in cues if not (cue.answered or _is_stray_verb(tokens, cue))][-_MOST_SUBJECTS:]
     if caller:
-        asked = [cue.kind for cue in cues[-1:] if cue.names and is_announcement(tokens, cue)]
+        asked = [cue.kind for cue in cues[-1:] if _may_announce(tokens, cue) and is_announcement(tokens, cue)]
     else:
         asked = asked_for(state, tokens, cues)
     spoken_of = [

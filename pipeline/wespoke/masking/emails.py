@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wespoke.masking import kinds
 from wespoke.masking.number_words import SCALES, SOUND_ALIKES, VALUES, word_set
 from wespoke.masking.runs import is_letter
-from wespoke.masking.talk import COPULAS, FUNCTION_WORDS, TALK
+from wespoke.masking.talk import COPULAS, FILLERS, FUNCTION_WORDS, TALK
 from wespoke.masking.tokens import Found, Tokens
 
 _AT = word_set("at arroba")
@@ -26,6 +26,8 @@ _LOCAL_JOINS = frozenset({"", ".", "_", "-", "+", "%", "'", "..", "__", "._"})
 _HINT = re.compile("@|mail|yahoo|outlook|icloud")
 _DOMAIN_JOINS = ("", "-", ".")
 _NEVER_IN_A_DOMAIN = FUNCTION_WORDS - _SPELLING - word_set("one my")
+_NEVER_IN_A_NAME = _ADDRESSING | word_set("send sent write contact reach at spelled spelt")
+_MOST_EVERYDAY_WORDS = 3
 _MOST_WORDS = 48
 
 
@@ -43,6 +45,7 @@ def find_emails(tokens: Tokens, expected: bool) -> Iterator[Found]:
             extent = _around_sign(tokens, index, expected)
         elif word in _AT:
             extent = _around_word(tokens, index, expected)
+            extent = extent and (_with_everyday_words(tokens, extent[0]), extent[1])
         elif len(word) < 80 and _FUSED.fullmatch(word):
             extent = _without_sign(tokens, index, expected)
         else:
@@ -56,7 +59,7 @@ def _around_sign(tokens: Tokens, index: int, expected: bool) -> tuple[int, int] 
     gap, last = tokens.gaps[index], _domain_end(tokens, index)
     if gap.lstrip("*_.-") == "@" and index and not (tokens.words[index].isdigit() and last is None):
         last = index if last is None else last
-        while tokens.word(last + 1) and tokens.gaps[last + 1] in _DOMAIN_JOINS:
+        while tokens.word(last + 1) and tokens.gaps[last + 1] in (*_DOMAIN_JOINS, "_"):
             last += 1
         first = index - 1
         while first and _is_joined(tokens, first) and index - first < 2 * _MOST_WORDS:
@@ -170,8 +173,18 @@ def _local_start(tokens: Tokens, end: int) -> int:
         misheard = word in SOUND_ALIKES and before in VALUES
         if spelled or joined or bound or misheard or word not in (FUNCTION_WORDS if is_nearest else TALK):
             first = index
-        elif word == "the" and before in COPULAS and first == index + 1 < end:
-            return index
         elif word not in _SPELLING or first - index > 2:
             break
+    return first
+
+
+def _with_everyday_words(tokens: Tokens, first: int) -> int:
+    """A spoken address starts where it is introduced: "it's happy days one at", "send it to the real"."""
+    for index in range(first - 1, first - 1 - _MOST_EVERYDAY_WORDS, -1):
+        word = tokens.word(index)
+        if tokens.opens_clause(index + 1) or word in _NEVER_IN_A_NAME:
+            break
+        is_introduced = tokens.opens_clause(index) or tokens.word(index - 1) in _ADDRESSING | FILLERS
+        if is_introduced and (word not in FUNCTION_WORDS or word == "the"):
+            first = index
     return first

@@ -9,6 +9,7 @@ from wespoke.masking.number import Number
 from wespoke.masking.number_words import VALUES, word_set
 from wespoke.masking.pieces import Form
 from wespoke.masking.runs import is_letter
+from wespoke.masking.shapes import looks_secret
 from wespoke.masking.talk import COPULAS, FUNCTION_WORDS
 from wespoke.masking.tokens import Tokens
 
@@ -102,7 +103,7 @@ class TurnCues:
     def _explains_harmless(self, cue: Cue, number: Number, between: list[str]) -> bool:
         if number.size >= 7 and between and (between[-1] in ("to", "on", "at") or number.looks_personal()):
             return cue.names and COPULAS.issuperset(between)
-        if number.picks_one() and cue.kind == kinds.QUANTITY:
+        if cue.kind == kinds.QUANTITY and (number.picks_one() or looks_secret(number)):
             return False
         if number.size >= 9 and not cue.names and not _NAMING_LINKS.issuperset(between):
             # "Order" and "claim" are verbs too.
@@ -144,7 +145,7 @@ class TurnCues:
                 is_near
                 and cue.names
                 and is_given
-                and number.form is Form.DIGITS
+                and (number.form is Form.DIGITS or (cue.kind == kinds.ONE_TIME_CODE and number.size == 6))
                 and _is_whole_or_last_four(cue, number)
             ):
                 return cue.kind
@@ -170,6 +171,8 @@ class TurnCues:
         if any(c.kind in SECRETS and c.names and not c.answered and number.is_whole(c.kind) for c in cues):
             harmless = False
         for cue in cues:
+            # A passing "order" does not reach over a secret to vouch for what follows it.
+            harmless = harmless and not (cue.kind in SECRETS and cue.answered and number.size < 7)
             is_plural = self._tokens.words[cue.last] in _PLURALS
             if (cue.answered and not (is_plural and number.run.follows)) or not number.fits(cue.kind):
                 continue
@@ -240,8 +243,12 @@ def _explains_secret(cue: Cue, number: Number, between: list[str]) -> bool:
     if cue.names:
         direct = (not between or between[-1] in COPULAS) and number.closes
         return number.fits(cue.kind, surely=direct) and (number.size >= 3 or direct)
+    if cue.kind == kinds.BANK_CODE and number.size == 6 and not between:
+        # However its pairs are parted.
+        return True
     if cue.kind in kinds.WORDED or not number.fits(cue.kind):
-        return False
+        # "The token is 602918."
+        return cue.kind == kinds.API_KEY and number.form is Form.DIGITS and number.size >= 6
     if number.form is Form.CODE and cue.kind == kinds.PHONE:
         return False
     if number.form is Form.CODE:

@@ -11,6 +11,7 @@ from wespoke.masking.tokens import Found, Tokens
 
 _SPELLING = word_set("as in for like de um uh er and then dash hyphen letter letra la the double")
 _AFTER_A_PREPOSITION = word_set("the a my your you me that this it now us be")
+_IN_A_DATE = word_set("the el end of next this")
 _KEYS = word_set("hash star")
 _MOST_LETTERS = 40
 
@@ -19,7 +20,12 @@ def extent_of(tokens: Tokens, run: Run, kind: str, taken: Container[int]) -> Fou
     first, last = _with_sound_alikes(tokens, run, kind) if run.is_spoken(tokens) else (run.first, run.last)
     before = tokens.word(first - 1)
     if run.form is Form.DATE:
-        return tokens.found(first - (before in ("the", "el")), last, kind)
+        for _ in range(3):
+            # "The end of next March".
+            first -= tokens.word(first - 1) in _IN_A_DATE and not tokens.opens_clause(first)
+        first += tokens.words[first] == "of" and first > 0
+        is_relative = tokens.word(last + 1) in ("this", "next", "last") and tokens.word(last + 2) == "year"
+        return tokens.found(first, last + 2 * is_relative, kind)
     if before in ("plus", "mas") and (kind == kinds.PHONE or len(run.chain) >= 7):
         first -= 1
     if kind == kinds.PIN:
@@ -30,7 +36,7 @@ def extent_of(tokens: Tokens, run: Run, kind: str, taken: Container[int]) -> Fou
         first, last = _over_letters(tokens, first, -1, taken), _over_letters(tokens, last, 1, taken)
     if kind in (kinds.GOVERNMENT_ID, kinds.IBAN, kinds.BANK_CODE) and _is_prefix(tokens, first - 1, taken):
         first -= 1
-    if kind == kinds.GOVERNMENT_ID and len(run.chain) == 6 and tokens.word(last + 1) == "a":
+    if kind == kinds.GOVERNMENT_ID and _is_check_letter(tokens, run, last + 1, taken):
         last += 1
     start, end, sign = tokens.start(first), tokens.end(last), tokens.gaps[first][-1:]
     if sign == "+" or (sign == "(" and ")" in tokens.text[start:end]):
@@ -49,6 +55,18 @@ def _with_sound_alikes(tokens: Tokens, run: Run, kind: str) -> tuple[int, int]:
     )
     leads = is_whole and after_a_verb and tokens.words[head] in ("to", "for")
     return run.first if leads else head, run.last if before_a_noun else tail
+
+
+def _is_check_letter(tokens: Tokens, run: Run, index: int, taken: Container[int]) -> bool:
+    """Whether a last letter is written as a word: "a", "bee", "te"."""
+    word = tokens.word(index)
+    if not word.isalpha() or index in taken or tokens.opens_clause(index):
+        return False
+    ends = run.form is Form.DIGITS and (
+        tokens.opens_clause(index + 1) or tokens.word(index + 1) in ("and", "y")
+    )
+    is_short = len(word) <= 2 or (len(word) <= 5 and word not in TALK)
+    return (word == "a" and len(run.chain) == 6) or (ends and is_short and run.is_spoken(tokens))
 
 
 def _is_prefix(tokens: Tokens, index: int, taken: Container[int]) -> bool:

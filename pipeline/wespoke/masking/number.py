@@ -245,7 +245,7 @@ class Number:
         first, last = self.tokens.words[run.first], self.tokens.words[run.last]
         if (
             self.form is not Form.DATE
-            or self.size < 4
+            or self.size < 4 - self.names_month()
             or not (self.names_month() or run.last - run.first == 2)
         ):
             return ""
@@ -253,6 +253,9 @@ class Number:
             return first
         if len(last) == 2 and last.isdigit() and not self.names_month():
             return f"19{last}" if last >= "40" else ""
+        if self.names_month() and self.size <= 4 and len(run.pieces) == 3:
+            # "March fourth eighty two."
+            return f"19{run.pieces[2].digits}" if run.pieces[2].digits.zfill(2) >= "50" else ""
         return run.digits[-4:] if self.size >= 5 else ""
 
     def is_birth_date(self) -> bool:

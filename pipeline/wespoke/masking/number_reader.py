@@ -27,9 +27,10 @@ from wespoke.masking.tokens import Tokens
 _MAY_BE_KEPT = SECRETS - kinds.ALWAYS_MASKED
 _NUMERIC = SECRETS - kinds.WORDED
 _BY_LAST_FOUR = (kinds.CARD, kinds.SSN, kinds.ACCOUNT_NUMBER, kinds.PHONE)
+_WHOSE = word_set("mine his hers theirs 's brother sister son daughter wife husband")
 _KEYING = word_set("""
     type typed typing enter entered entering punch punched keyed keying door gate lock safe lockbox voicemail
-    unlock unlocks atm digits sms authenticator
+    press pressed unlock unlocks atm digits sms authenticator
 """)
 
 
@@ -126,9 +127,15 @@ class NumberReader:
     def _by_number_before(self, number: Number, before: Number) -> str | None:
         """A piece of the same number, or what a caller adds in the same breath."""
         run, kind = number.run, self._previous_kind
+        is_alike = (number.form, number.size) == (before.form, before.size)
         if kind in SECRETS and number.before == "to" and run.first - before.run.last == 2:
             # "From 4821 to 9930."
-            return kind if (number.form, number.size) == (before.form, before.size) else None
+            return kind if is_alike else None
+        if kind in SECRETS and is_alike and self._is_in_parallel(number, before):
+            return kind
+        if kind == kinds.DATE_OF_BIRTH and before.is_year and number.names_day():
+            # "Born in 1984, on the third of May."
+            return kind if run.first - before.run.last <= 3 else None
         if not (run.follows and kind):
             return None
         digits, one_number = len(run.digits), run.chain is before.run.chain
@@ -150,6 +157,20 @@ class NumberReader:
         if (kind == kinds.CARD and not one_number) or (kind == kinds.EXPIRY and digits == 3):
             kind = after_card(self.context, number)
         return kind if self._adds_to_secret(number, before, kind) else None
+
+    def _is_in_parallel(self, number: Number, before: Number) -> bool:
+        """As in "hers ends in 3362 and mine in 3370"."""
+        between = range(before.run.last + 1, number.run.first)
+        if not 0 < len(between) <= 5 or any(cue.first in between for cue in self._cues.before(number, 1)):
+            return False
+        if number.form is Form.DATE:
+            # A card's start and end, or a second person's birth.
+            is_another = number.size >= 4 and number.before in _WHOSE
+            return is_another or (number.is_month_and_year() and before.is_month_and_year())
+        is_plain = (
+            number.form is Form.DIGITS and number.size >= 4 and not (number.is_round() or number.is_price())
+        )
+        return is_plain and len(between) > 1 and number.closes and not number.is_labelled()
 
     def _adds_to_secret(self, number: Number, before: Number, kind: str) -> bool:
         run = number.run
@@ -174,9 +195,29 @@ class NumberReader:
         adjoins = run.first == before.run.last + 1 and run.form is not Form.DATE and kind != kinds.PHONE
         return number.fits(kind, surely=kind in DATED or adjoins) and (number.alone or len(run.digits) >= 3)
 
+    def _is_among_identity_details(self, number: Number) -> bool:
+        """Whether a whole date, however recent, is listed with a government id."""
+        is_listed = not self.context.given.isdisjoint((kinds.SSN, kinds.GOVERNMENT_ID)) and not number.before
+        return self._caller and is_listed and number.size >= 4 and number.run.last - number.run.first >= 2
+
+    def _may_be_a_code(self, number: Number) -> bool:
+        """Whether it has the length of a PIN or a one-time code, and is given for its own sake."""
+        if number.size not in (4, 6) or len(number.run.digits) < 3 or number.is_round() or number.is_price():
+            return False
+        stands_apart = number.closes or self._tokens.word(number.run.last + 1) == "in"
+        if not (number.alone or (number.size == 6 and stands_apart and not number.is_used())):
+            return False
+        is_reply = bool(self.context.asked) and (number.size == 4 or self.context.asked != [kinds.OTHER])
+        if is_reply or self.context.speaks_of_something_else(number):
+            return False
+        is_time = number.size == 4 and number.run.chain < "2360" and number.run.chain[-1] in "05"
+        return not is_time and not corrects_harmless(self.context, number)
+
     def _unannounced(self, number: Number) -> str | None:
         """A short number that nothing explains is masked if it is dictated, keyed in, or all of a turn."""
         words, run = self._tokens.words, number.run
+        if number.form is Form.DATE and self._is_among_identity_details(number):
+            return kinds.DATE_OF_BIRTH
         if number.form is not Form.DIGITS or not self._caller:
             return None
         # Letters beside a few digits make a reference or a postcode of them.
@@ -199,6 +240,8 @@ class NumberReader:
             and stands_apart
             and not (is_labelled or corrects_harmless(self.context, number))
         ):
+            return kinds.NUMBER
+        if not is_labelled and self._may_be_a_code(number):
             return kinds.NUMBER
         if self.context.asked or len(words) > 20:
             return None

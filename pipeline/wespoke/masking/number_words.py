@@ -68,6 +68,7 @@ UNITS = word_set("""
     momento momentito minuto minutos hora horas dia dias semana semanas mes meses ano anos veces vez digitos
     cifras numeros personas noches unidades metros gigas megas puntos
 """)
+PERIODS = word_set("year month week quarter period term trial season")
 GLUED_UNITS = CURRENCIES | CLOCK | UNITS | word_set("k m g p w v h")
 """What may be written against a figure: 50mg, 20k."""
 

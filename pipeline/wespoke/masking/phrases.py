@@ -37,6 +37,9 @@ _BEFORE_A_PRONOUN = (TALK - LEAD_INS) | {"that", "no"}
 _PASSWORD_SHAPE = re.compile(
     r"(?=.*[a-zA-Z]{2})(?=.*(?:\d|[!#$%&*@_^+=~]\w)).{6,}|.*[a-z][A-Z].*[a-z][A-Z].*"
 )
+_SYMBOL_WORDS = word_set("""
+    exclamation ampersand asterisk star hash hashtag dollar percent slash symbol sign mark point bang
+""")
 _SYMBOLS = "!#$%&*@_^+~"
 _MOST_WORDS = 40
 _MOST_CHARACTERS = 80
@@ -121,7 +124,7 @@ class Phrases:
 
     def _is_spelled(self, index: int) -> bool:
         word = self.tokens.words[index]
-        is_symbol = word in VALUES or word in SEPARATORS or word.isdigit()
+        is_symbol = word in VALUES or word in SEPARATORS or word in _SYMBOL_WORDS or word.isdigit()
         return is_symbol or (is_letter(self.tokens, index) and not self.tokens.touches(index))
 
     def end_of(self, first: int) -> int:

@@ -43,6 +43,11 @@ _NAMED_THINGS = word_set("name called street road town city school friend teache
 _POLITE_REQUEST = re.compile(
     r"\b(?=[crtgdm])(?:(?:can|could) you|read (?:me|out|it)|tell me|give me|digame|me lo dice)\b"
 )
+_CHECKING = re.compile(
+    r"\b(?:for (?:security|verification)|(?:it's|it is|that's) (?:really )?you\b|your identity"
+    r"|(?:confirm|check|verify) who you are|por seguridad"
+    r"|data protection|before (?:i|we) (?:can )?(?:discuss|access|go into))"
+)
 _CHILDHOOD = re.compile(r"as a (?:kid|child)|you were (?:a kid|a child|young|little)|childhood|growing up")
 
 
@@ -150,6 +155,8 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
     if hinted := [cue.kind for cue in cues if cue.kind in SECRETS - kinds.WORDED]:
         # After "what's wrong with the card?", the hint only stays the subject.
         return hinted[:1] if not _READING.isdisjoint(words) else []
+    if not cues and _CHECKING.search(tokens.lower):
+        return [kinds.NUMBER]
     if _asks_for_digits(tokens) and not cues and not (last and last.age <= 1 and not new_words):
         return [] if any(subject.age <= 2 for subject in state.subjects) and not new_words else [kinds.NUMBER]
     if len(cues) == 1 and cues[0].kind in kinds.IDENTIFIERS and not {"what", "which"}.isdisjoint(words):
@@ -186,6 +193,10 @@ def _checks_identity(state: MaskState, tokens: Tokens, cues: list[Cue]) -> bool:
     has_answer = state.dictation is not None and state.dictation.kind == kinds.SECURITY_ANSWER
     if ages and ages[0] <= 1 and not has_answer:
         return True
+    if all(cue.kind in (kinds.SECURITY_ANSWER, kinds.ACCOUNT_NUMBER) for cue in cues) and (
+        _CHECKING.search(tokens.lower)
+    ):
+        return not any(cue.names for cue in cues)
     if any(cue.names for cue in cues) or words.isdisjoint(("you", "your", "su", "tu")):
         return False
     return not _PERSONAL.isdisjoint(words) and (has_answer or not VERIFYING.isdisjoint(words))

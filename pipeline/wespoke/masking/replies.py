@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from wespoke.masking import kinds
 from wespoke.masking.cues import Cue
 from wespoke.masking.emails import SEPARATORS
-from wespoke.masking.number_words import CODE_WORDS, ORDINALS, STREETS, VALUES, word_set
+from wespoke.masking.number_words import CODE_WORDS, STREETS, VALUES, word_set
 from wespoke.masking.phrases import INSIDE, INTRODUCERS, Phrases
 from wespoke.masking.runs import is_letter
 from wespoke.masking.shapes import LONG_NUMBER
 from wespoke.masking.state import Dictation, MaskState, Subject, Weight
-from wespoke.masking.talk import CORRECTIONS, FILLERS, FUNCTION_WORDS, LEAD_INS, TALK, TROUBLE
+from wespoke.masking.talk import COPULAS, CORRECTIONS, FILLERS, FUNCTION_WORDS, LEAD_INS, TALK, TROUBLE
 from wespoke.masking.tokens import Found, Tokens
 
 _REFUSALS = word_set("don't dont can't cant cannot forgot forgotten won't never why didn't haven't olvide")
 _AFTER_A_PHRASE = FILLERS | LEAD_INS | word_set("did does if")
-_OPENING_WORDS = frozenset(ORDINALS) | word_set(
-    "new old our my good great lovely perfect cool all one much never always mother mum dog cat password"
-)
+_OPENING_WORDS = word_set("new old our my all one much never always")
+_HESITATIONS = word_set("um uh er erm eh oh hmm yes yeah yep ok okay sure right so well si")
+_MOST_EVERYDAY_WORDS = 4
+_LONGEST_BRIEF_REPLY = 6
 _STALLING = _REFUSALS | word_set(
     "moment minute second check look pardon idea clue unsure gosh god dear course"
 )
@@ -32,7 +33,7 @@ class _Phrase:
         self.words = tokens.words[first : last + 1]
         self.lead, self.rest = tokens.words[max(0, first - 7) : first], tokens.words[last + 1 : last + 4]
         before, after = tokens.word(first - 1), tokens.word(last + 1)
-        self.introduced = before in INTRODUCERS
+        self.introduced = before in INTRODUCERS or self.lead[-2:] in (["it", "to"], ["it", "as"])
         self.opens = tokens.opens_clause(first) or before in LEAD_INS or self.introduced
         self.closes = tokens.opens_clause(last + 1) or after in _AFTER_A_PHRASE
         self.is_everything = LEAD_INS.issuperset(self.lead) and LEAD_INS.issuperset(self.rest)
@@ -79,7 +80,10 @@ def find_replies(
         candidates = candidates or ([] if answered else _common_word(phrases, question))
         kind, chosen = question.kind, _answers(candidates[others:] or candidates, question, answered)
         if chosen and kind in (kinds.PASSWORD, kinds.SECURITY_ANSWER):
-            chosen[0] = _from_its_start(phrases, chosen[0])
+            chosen[0] = _whole(phrases, chosen[0])
+            names_another = len(asked) > 1 or any(cue.names for cue in cues)
+            if kind == kinds.PASSWORD and not (question.age or names_another or answered):
+                chosen = _whole_reply(phrases, chosen)
         is_plain = answered or any(
             phrase.first < 8
             and (phrase.is_everything or (phrase.introduced and not phrase.rest and len(chosen) == 1))
@@ -109,16 +113,36 @@ def _just_spoken_of(state: MaskState) -> Subject | None:
     )
 
 
-def _from_its_start(phrases: Phrases, phrase: _Phrase) -> _Phrase:
-    """An answer may open with an everyday word: "New York", "it was our lady of lourdes"."""
-    tokens, first = phrases.tokens, phrase.first - 1
-    is_left_over = phrases.is_free(first) and tokens.words[first] in _OPENING_WORDS
-    introduced = tokens.opens_clause(first) or tokens.word(first - 1) in LEAD_INS
-    return (
-        _Phrase(tokens, first, phrase.last)
-        if is_left_over and introduced and not tokens.opens_clause(phrase.first)
-        else phrase
-    )
+def _whole(phrases: Phrases, phrase: _Phrase) -> _Phrase:
+    """An answer may hold everyday words: "New York", "it was back to the future", "forget me not"."""
+    tokens, first, last = phrases.tokens, phrase.first, phrase.last
+    for index in range(first - 1, first - 1 - (0 if phrase.introduced else _MOST_EVERYDAY_WORDS), -1):
+        word = tokens.word(index)
+        if tokens.opens_clause(index + 1) or not phrases.is_free(index) or word in INTRODUCERS:
+            break
+        opens = tokens.opens_clause(index) or tokens.word(index - 1) in LEAD_INS
+        is_telling = word in _OPENING_WORDS or word not in FUNCTION_WORDS
+        if (opens and is_telling) or (tokens.word(index - 1) in COPULAS and word not in FILLERS):
+            first = index
+    for index in range(last + 1, last + _MOST_EVERYDAY_WORDS):
+        if tokens.opens_clause(index) or not phrases.is_free(index) or tokens.words[index] in LEAD_INS:
+            break
+        if tokens.opens_clause(index + 1) and (
+            index == last + 1 or tokens.words[index] not in FUNCTION_WORDS
+        ):
+            last = index
+    return _Phrase(tokens, first, last)
+
+
+def _whole_reply(phrases: Phrases, chosen: list[_Phrase]) -> list[_Phrase]:
+    """All of a brief reply, after "it's" or the like, is the password: "i love my dog"."""
+    tokens = phrases.tokens
+    first, last = chosen[0].first, chosen[-1].last
+    if len(tokens.words) > _LONGEST_BRIEF_REPLY or any(map(tokens.opens_clause, range(1, last + 1))):
+        return chosen
+    while phrases.is_free(first - 1) and tokens.words[first - 1] not in INTRODUCERS | _HESITATIONS:
+        first -= 1
+    return [_Phrase(tokens, first, last)]
 
 
 def _unexplained(phrases: Phrases, cues: list[Cue]) -> list[_Phrase]:
@@ -170,7 +194,8 @@ def _answers(candidates: list[_Phrase], question: Subject, answered: bool) -> li
         elif question.age and phrase.digits >= len(phrase.words) and not phrase.is_everything:
             is_answer = False
         elif answers or answered:
-            is_answer = (plain and (phrase.introduced or len(phrase.words) < 4)) or phrase.words[0] in given
+            is_another = phrase.lead[-1:] == ["or"] or phrase.words[0] in given
+            is_answer = is_another or (plain and (phrase.introduced or len(phrase.words) < 4))
         else:
             likely = phrase.is_name or phrase.first < 4 or len(candidates) <= 2
             is_brief = len(candidates) == 1 and TALK.issuperset(phrase.lead) and phrase.closes

@@ -23,6 +23,7 @@ from wespoke.masking.talk import FILLERS, TALK
 from wespoke.masking.tokens import Found, Tokens
 from wespoke.masking.written import (
     find_bank_codes,
+    find_feast_days,
     find_ibans,
     find_keys,
     find_letter_codes,
@@ -30,7 +31,7 @@ from wespoke.masking.written import (
 )
 
 _FIGURE = re.compile("[0-9]")
-_SYMBOL = re.compile("[!#$%&*^]")
+_SYMBOL = re.compile("[!#$%&*^@]")
 _KEY_MARK = re.compile("[_=]|://|[a-z][A-Z]{2}|A[KS]IA")
 _AROUND_LETTERS = FILLERS | {"for", "letter", "with", "starts", "ends"}
 _MOST_LETTERS = 24
@@ -42,6 +43,7 @@ class TurnSearch:
     def __init__(self, tokens: Tokens, state: MaskState, caller: bool, recognizers: Recognizers) -> None:
         self._tokens, self._state, self._caller, self._recognizers = tokens, state, caller, recognizers
         self._spoken_of = frozenset([subject.kind for subject in state.subjects])
+        self._asked = [subject.kind for subject in state.subjects if subject.weight is Weight.ASKED]
         self._has_figures = _FIGURE.search(tokens.text) is not None
         self._taken: set[int] = set()
         self._cues: list[Cue] = []
@@ -60,7 +62,8 @@ class TurnSearch:
         tokens = self._tokens
         self._take(find_emails(tokens, expected=kinds.EMAIL in self._spoken_of))
         if self._has_figures:
-            self._take(find_ibans(tokens, self._recognizers))
+            expected = kinds.IBAN in self._spoken_of or "iban" in tokens.words
+            self._take(find_ibans(tokens, self._recognizers, expected))
         if self._has_figures or _KEY_MARK.search(tokens.text):
             self._take(find_keys(tokens, self._recognizers))
         last = self._state.dictation
@@ -71,6 +74,8 @@ class TurnSearch:
             self._take(find_letter_codes(tokens, self._cues))
         if kinds.BANK_CODE in context or kinds.BANK_CODE in self._spoken_of_here:
             self._take(find_bank_codes(tokens))
+        if kinds.DATE_OF_BIRTH in self._spoken_of_here or kinds.DATE_OF_BIRTH in self._asked:
+            self._take(find_feast_days(tokens))
         if self.found:
             value, given = self.found[-1], {value.kind for value in self.found}
             words = tokens.within(value.start, value.end)[:MOST_LENGTHS]
@@ -138,7 +143,7 @@ class TurnSearch:
         state, tokens = self._state, self._tokens
         if self.found or not state.subjects or len(tokens.words) > _MOST_LETTERS:
             return
-        open_kinds = [subject.kind for subject in state.subjects if subject.weight is Weight.ASKED]
+        open_kinds = self._asked
         if not open_kinds and state.dictation and state.dictation.age <= 2:
             open_kinds = [state.dictation.kind]
         kind = next(

@@ -1,4 +1,4 @@
-"""Finds the secrets that are known by how they are written: IBANs and keys."""
+"""Finds the secrets that are known by how they are written: IBANs, keys and the like."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from wespoke.masking import kinds
 from wespoke.masking.cues import Cue
 from wespoke.masking.number_words import word_set
+from wespoke.masking.pieces import STARTERS
 from wespoke.masking.recognizers import Recognizers
 from wespoke.masking.tokens import Found, Tokens
 
@@ -23,15 +24,34 @@ _MIXED = re.compile(r"[a-zA-Z][-_]?\d|[a-z][A-Z]{2}|_(?:live|test)_|^A[KS]IA")
 _LINK_SECRET = re.compile(
     r"[?&#](?:\w{0,12}(?:token|key|secret|sig|signature|auth|otp|code)|pwd)=([^\s&]{6,})"
 )
+_BASIC_AUTH = re.compile(r"authorization\W{1,4}basic ([\w+/]{8,}=*)")
 _LINK_PASSWORD = re.compile(r"://[^\s:/@]{1,64}:([^\s/@]{1,128})@")
 _PRIVATE_KEY = re.compile(r"-----begin [a-z ]{0,20}private key-----(?s:.*?)(?:-----end [a-z ]{0,32}-----|\Z)")
 _NAME_AND_NUMBER = re.compile(r"[A-Za-z]+\d{0,3}[a-zA-Z]?|[A-Za-z]+[#$]+[\dA-Z]+")
 _LETTER_CODE = re.compile(r"(?: is| was)?[ :=]{1,3}([A-Z]{4,10}(?:-[A-Z]{3,10}){0,8})(?![\w-])")
 _BIC = re.compile(r"\b[A-Z]{4}([A-Z]{2})[A-Z\d]{2}(?:[A-Z\d]{3})?\b")
 _STRONG_PASSWORD = re.compile(
-    r"(?<![^\s\"'(:])(?=[^\s]{0,24}[a-z]{2})(?=[^\s]{0,24}\d)(?=[^\s]{0,24}(?:[!#$%&*^]\w|\d[!#$*]|[a-z]!))"
-    r"[A-Z][\w!#$%&*^]{6,24}(?![^\s\"'),.?])"
+    r"(?<![^\s\"'(:])(?=[^\s]{0,24}[a-z]{2})(?=[^\s]{0,24}\d)(?=[^\s]{0,24}(?:[!#$%&*^@]\w|\d[!#$*]|[a-z]!))"
+    r"[A-Z][\w!#$%&*^@]{6,24}(?![^\s\"'),.?]|\.\w)"
 )
+_FEAST_DAY = re.compile(
+    r"\b(?:christmas|xmas|boxing day|new year'?s|hallowe'?en|(?:st\.? )?valentine'?s|st\.? \w{3,9}'?s day"
+    r"|bonfire night|guy fawkes|april fool'?s|(?:leap|independence|republic|may) day|nochebuena|navidad"
+    r"|nochevieja)(?: (?:day|eve|night))?\b"
+)
+
+
+def find_feast_days(tokens: Tokens) -> Iterator[Found]:
+    """A date of birth by its name, with its year: "Christmas Day 1950"."""
+    for match in _FEAST_DAY.finditer(tokens.lower):
+        words = tokens.within(*match.span())
+        last = words[-1]
+        for index in range(last + 1, last + 7):
+            if (word := tokens.word(index)).isdigit() or word in STARTERS:
+                last = index
+            elif word not in ("of", "in", "and", "oh", "de", "del", "y"):
+                break
+        yield tokens.found(words[0], last, kinds.DATE_OF_BIRTH)
 
 
 def find_bank_codes(tokens: Tokens) -> Iterator[Found]:
@@ -58,19 +78,18 @@ def find_strong_passwords(tokens: Tokens) -> Iterator[Found]:
             yield Found(*match.span(), kinds.PASSWORD)
 
 
-def find_ibans(tokens: Tokens, recognizers: Recognizers) -> Iterator[Found]:
-    """Also those with a wrong check digit, unless they are given as a tracking number or the like."""
+def find_ibans(tokens: Tokens, recognizers: Recognizers, expected: bool) -> Iterator[Found]:
+    """Also those with a wrong check digit, unless they are given as a tracking number or the like.
+
+    When one is `expected`, its first groups are enough.
+    """
     for match in _IBAN.finditer(tokens.lower):
         value = re.sub(r"[ .-]", "", match[0])
         is_word = (
             match[0][2] == " " and not tokens.text[match.start()].isupper() and value[:2] not in ("gb", "nl")
         )
-        if (
-            value[:2] not in _IBAN_COUNTRIES
-            or is_word
-            or len(value) < 15
-            or sum(map(str.isdigit, value)) < 10
-        ):
+        is_short = len(value) < 15 or sum(map(str.isdigit, value)) < 10
+        if value[:2] not in _IBAN_COUNTRIES or is_word or (is_short and not expected):
             continue
         doubtful = _SHIPPING.search(tokens.lower, max(0, match.start() - 24), match.start())
         if not doubtful or recognizers.identify(value, (kinds.IBAN,)):
@@ -81,6 +100,8 @@ def find_keys(tokens: Tokens, recognizers: Recognizers) -> Iterator[Found]:
     text = tokens.text
     if "=" in text:
         yield from (Found(*match.span(1), kinds.API_KEY) for match in _LINK_SECRET.finditer(tokens.lower))
+    if "Basic " in text:
+        yield from (Found(*match.span(1), kinds.PASSWORD) for match in _BASIC_AUTH.finditer(tokens.lower))
     if "://" in text:
         yield from (Found(*match.span(1), kinds.PASSWORD) for match in _LINK_PASSWORD.finditer(text))
     if "-----" in text:
