@@ -6,7 +6,7 @@ from wespoke.extraction.local.slots import ENTITIES, OPEN, PREFERENCES
 from wespoke.extraction.local.tags import Span, Tags
 from wespoke.extraction.local.values import IDENTIFIERS
 
-_SURE = 0.6
+_SURE, _LIKELY = 0.72, 0.5
 _MOST_A_TURN = 24
 _TRAITS = PREFERENCES | {
     *("name", "address", "city", "language", "role", "employer", "school", "vehicle", "device", "tech"),
@@ -43,16 +43,18 @@ def screened(text: str, tags: Tags) -> list[Span]:
         return []
     spans: list[Span] = []
     for span in tags.spans:
-        sure = span.confidence >= _SURE or _is_harmless(span)
+        sure = span.confidence >= _least_confidence(span)
         if not sure or _is_handle(text, span) or _is_an_order(text, span, "inject" in tags.acts):
             continue
         spans[-1:] = _side_by_side(text, spans[-1], span) if spans else [span]
     return spans[:_MOST_A_TURN]
 
 
-def _is_harmless(span: Span) -> bool:
-    """Such a span adds no item, and does nothing unless it matches one."""
-    return span.label in ("key", "until", "their") or (span.modifier == "-" and span.label not in OPEN)
+def _least_confidence(span: Span) -> float:
+    """Adding an item takes the most. The other spans do nothing unless they match one."""
+    if span.label in ("done", "due") or (span.modifier == "-" and span.label in OPEN):
+        return _LIKELY
+    return 0 if span.modifier == "-" or span.label in ("key", "until") else _SURE
 
 
 def _is_handle(text: str, span: Span) -> bool:
