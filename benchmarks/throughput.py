@@ -24,8 +24,7 @@ from wespoke.store import open_store
 PEERS = ROOT / ".venv-peers/bin/python"
 SLOW_PEER_TURNS = 2000
 """The stock stack and mem0 cache nothing, so fewer turns give the same rate or a better one."""
-# It holds a card number so that start-up includes Presidio's recognisers, which load on first use.
-WARM_UP = call("warm-up", "C: My name is Ann and my card is 4111 1111 1111 1111.", who="warm-up")
+WARM_UP = call("warm-up", "C: My name is Ann.", who="warm-up")
 CONTENDERS = {
     "stock": "Stock baseline",
     "tuned": "Tuned baseline",

@@ -29,7 +29,8 @@ class Models:
 
     def load(self) -> None:
         """Loads everything now, so that a missing model stops the start and threads share one copy."""
-        _ = self.masker, self.embedder, self.extractor, self.llm
+        self.masker.load()
+        _ = self.embedder, self.extractor, self.llm
 
     @cached_property
     def masker(self) -> "Masker":

@@ -47,6 +47,10 @@ class Masker:
             # A model that cannot be loaded stops the start, rather than the first turn.
             self._recognizers.load()
 
+    def load(self) -> None:
+        """Loads Presidio now. Otherwise the first value that needs a recogniser waits a second for it."""
+        self._recognizers.load()
+
     def mask(
         self, state: MaskState, role: Role, text: str, *, after_gap: bool = False
     ) -> tuple[Masked, MaskState]:
