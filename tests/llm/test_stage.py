@@ -157,7 +157,9 @@ def test_an_erasure_takes_waiting_turns_and_a_call_under_way(with_llm, endpoint)
 
 def test_a_field_that_is_never_stored_reaches_neither_the_store_nor_the_model(with_llm, endpoint):
     store = with_llm(agent={"never_store": ["allergy"]})
-    store.ingest(call("c1", "C: I keep bees, and the queen is called Queenie1.", "C: I am allergic to sesame."))
+    store.ingest(
+        call("c1", "C: I keep bees, and the queen is called Queenie1.", "C: I am allergic to sesame.")
+    )
     assert hives(store.export()[0]["profile"]) == ["Queenie1"]
     assert "sesame" not in str([endpoint.requests, store.messages(), store.export(), stored_text(store)])
 
