@@ -19,7 +19,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import numpy as np
 from msgspec import json
 
-from wespoke.conversation.vectors import pack
+from wespoke.conversation.recording.vectors import pack
 from wespoke.memory.ledger import HANDLES, ledger_prefix
 from wespoke.recall.patterns import Patterns
 from wespoke.recall.search import Query, Searcher

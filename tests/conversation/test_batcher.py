@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from tests.support.calls import call
 from tests.support.embedded import decode
-from wespoke.conversation.batcher import ENTRIES_A_STEP, Batcher
-from wespoke.conversation.order import Arrival, Position
+from wespoke.conversation.batching.batcher import ENTRIES_A_STEP, Batcher
+from wespoke.conversation.batching.order import Arrival, Position
 from wespoke.conversation.settings import CadenceSettings
 
 

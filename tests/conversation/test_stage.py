@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.calls import call
-from wespoke.conversation import legs
+from wespoke.conversation.admission import legs
 from wespoke.masking.masker import MaskingError
 from wespoke.recall.reader import UnknownCaller
 from wespoke_connectors.formats.base import BadInput

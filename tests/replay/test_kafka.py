@@ -19,13 +19,13 @@ from wespoke.access.view import View
 from wespoke.control import people
 from wespoke.control.edits import Editor
 from wespoke.control.switches import set_switches
+from wespoke.conversation.routes import partition_of
 from wespoke.replay import runs
 from wespoke.replay.plan import Offsets, Plan
 from wespoke.replay.standing import copies, copy_key, require_live
 from wespoke.replay.target import write_control
 from wespoke.replay.upkeep import discard_expired_copies
 from wespoke.store import open_store
-from wespoke.worker.intake import partition_of
 from wespoke_connectors.kafka.producers import Record
 from wespoke_connectors.tables import StoreRefused
 from wespoke_schemas.status import Copy

@@ -19,8 +19,8 @@ from msgspec.structs import replace
 from wespoke.api.background import repeating
 from wespoke.api.feed import INDEX_SECONDS, Refusals
 from wespoke.api.limits import MOST_ENTRIES
-from wespoke.conversation.batcher import Batcher
-from wespoke.conversation.order import LATEST_FIRST_SEQ, Arrival, Position
+from wespoke.conversation.batching.batcher import Batcher
+from wespoke.conversation.batching.order import LATEST_FIRST_SEQ, Arrival, Position
 from wespoke.embedded.driver import EntriesRefused
 from wespoke.embedded.store import EmbeddedStore
 from wespoke.masking.masker import MaskingError

@@ -10,8 +10,8 @@ import msgspec
 from wespoke.cli.files import InputFiles, file_type, format_option
 from wespoke.cli.options import with_settings
 from wespoke.cli.output import write_json
-from wespoke.conversation.files import file_batches
-from wespoke.conversation.transcript import Transcript
+from wespoke.conversation.admission.transcript import Transcript
+from wespoke.conversation.batching.files import file_batches
 from wespoke.masking.masker import Masker
 from wespoke.settings import Settings
 from wespoke_schemas.entry import Entry

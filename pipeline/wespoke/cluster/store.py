@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import json
 from msgspec.structs import replace
@@ -23,9 +22,6 @@ from wespoke_connectors.tables import StoreRefused, Tables
 from wespoke_schemas.commands import Command
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import Topic
-
-if TYPE_CHECKING:
-    from wespoke.recall.index import StoreIndex
 
 FILE = "view.sqlite"
 SETTLE_ATTEMPTS = 5
@@ -71,12 +67,6 @@ class ClusterStore(Store):
     @cached_property
     def publisher(self) -> Publisher:
         return Publisher(self.cluster)
-
-    @cached_property
-    def index(self) -> "StoreIndex":
-        from wespoke.recall.index import open_index
-
-        return open_index(self.settings, self.deployment, self.tables)
 
     def catch_up(self, *topics: Topic) -> None:
         """Also every topic that this view has loaded before, so that an erasure reaches all of it."""

@@ -1,1 +1,1 @@
-"""The first stage: batches entries, then masks, extracts and embeds them."""
+"""The first stage. An entry passes through `batching`, `admission`, the extractor and `recording`."""

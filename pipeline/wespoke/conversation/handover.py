@@ -3,9 +3,9 @@
 from msgspec.structs import asdict, replace
 
 from wespoke.control.agents import AgentSettings
-from wespoke.conversation.admission import Run
-from wespoke.conversation.episodes import EpisodeState
-from wespoke.conversation.recording import Addition
+from wespoke.conversation.admission.admitted import Run
+from wespoke.conversation.recording.episodes import EpisodeState
+from wespoke.conversation.recording.recorder import Addition
 from wespoke.extraction.base import Extraction
 from wespoke.extraction.llm.portions import portions
 from wespoke.stage import Step

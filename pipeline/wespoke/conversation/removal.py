@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from wespoke.conversation.admission import Sightings
-from wespoke.conversation.episodes import EpisodeState
-from wespoke.conversation.legs import Conversation
+from wespoke.conversation.admission.legs import Conversation
+from wespoke.conversation.admission.repeats import Sightings
+from wespoke.conversation.admission.transcript import Transcript
+from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.conversation.timers import DropAnonymous, DropMessages, Timer
-from wespoke.conversation.transcript import Transcript
 from wespoke.stage import Step
 from wespoke_schemas.commands import Left
 from wespoke_schemas.memory import episode_key, message_key

@@ -6,11 +6,12 @@ from msgspec import Raw, json
 from msgspec.structs import asdict, replace
 
 from wespoke.control.agents import Agents
-from wespoke.conversation.admission import Admission, OpenEpisode, conversation_key
-from wespoke.conversation.episodes import EpisodeState
+from wespoke.conversation.admission.admit import Admission
+from wespoke.conversation.admission.admitted import OpenEpisode
+from wespoke.conversation.admission.legs import Conversation, conversation_key
 from wespoke.conversation.handover import hand_over, hand_over_end, hand_over_redaction, take_back
-from wespoke.conversation.legs import Conversation
-from wespoke.conversation.recording import Addition, Recorder
+from wespoke.conversation.recording.episodes import EpisodeState
+from wespoke.conversation.recording.recorder import Addition, Recorder
 from wespoke.conversation.removal import drop_episode, episodes_of, erase_leg, on_timer
 from wespoke.conversation.timers import due_timers
 from wespoke.deployment import Keyring

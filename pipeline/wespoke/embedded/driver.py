@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 
-from wespoke.conversation.files import file_batches
+from wespoke.conversation.batching.files import file_batches
 from wespoke.conversation.stage import ConversationStage
 from wespoke.extraction.llm.stage import LlmStage
 from wespoke.identity.stage import IdentityStage

@@ -12,8 +12,8 @@ import numpy as np
 from msgspec import json
 from msgspec.structs import replace
 
-from wespoke.conversation.episodes import EpisodeState
-from wespoke.conversation.vectors import pack
+from wespoke.conversation.recording.episodes import EpisodeState
+from wespoke.conversation.recording.vectors import pack
 from wespoke.deployment import DEPLOYMENT_KEY
 from wespoke.recall.index import Report
 from wespoke.stage import Output, Step

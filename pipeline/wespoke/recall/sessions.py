@@ -33,7 +33,7 @@ def episode_messages(store: Store, key: str, agent_id: str) -> list[Message]:
 
 def spoken_in(store: Store, space: str, conversation_id: str) -> list[Spoken]:
     """Also where nobody owns the conversation yet."""
-    from wespoke.conversation.admission import conversation_key
+    from wespoke.conversation.admission.legs import conversation_key
 
     turns, owners = defaultdict(list), {}
     for _, record in store.tables.scan(

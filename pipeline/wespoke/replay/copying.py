@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import json
 
-from wespoke.conversation.episodes import EpisodeState
+from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.memory.ledger import HANDLES
 from wespoke.replay.rows import episode_rows, is_episode_row, pages, paired
 from wespoke.replay.stamps import stamp_of, version_of

@@ -12,11 +12,11 @@ from datetime import timedelta
 from msgspec import json
 
 from wespoke.cluster.store import ClusterStore
-from wespoke.conversation.admission import Sightings, conversation_key, sighting_key
-from wespoke.conversation.episodes import EpisodeState
-from wespoke.conversation.legs import Conversation, Leg
-from wespoke.conversation.order import Arrival, Position, in_order
-from wespoke.conversation.transcript import Transcript
+from wespoke.conversation.admission.legs import Conversation, Leg, conversation_key
+from wespoke.conversation.admission.repeats import Sightings, sighting_key
+from wespoke.conversation.admission.transcript import Transcript
+from wespoke.conversation.batching.order import Arrival, Position, in_order
+from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.masking.masker import MaskingError
 from wespoke.monitoring.dead_letters import InputReader
 from wespoke.replay.plan import Offsets

@@ -9,11 +9,10 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from wespoke.cluster.store import ClusterStore
-from wespoke.conversation.routes import routed
+from wespoke.conversation.routes import partition_of, routed
 from wespoke.embedded.store import FILE
 from wespoke.replay.target import Target
 from wespoke.settings import Settings
-from wespoke.worker.intake import partition_of
 from wespoke_connectors.kafka.cluster import Cluster, Partition
 from wespoke_connectors.kafka.mirror import Mirror
 from wespoke_connectors.kafka.producers import BY_KEY, FencedWriter, Record

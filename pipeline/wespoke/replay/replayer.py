@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from msgspec import json
 
-from wespoke.conversation.batcher import ENTRIES_A_STEP
-from wespoke.conversation.episodes import EpisodeState
+from wespoke.conversation.batching.batcher import ENTRIES_A_STEP
+from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.deployment import DEPLOYMENT_KEY
 from wespoke.recall.reader import Reader
 from wespoke.replay.copying import copy_conversations, copy_table, prune

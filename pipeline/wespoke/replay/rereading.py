@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import json
 from msgspec.structs import asdict, replace
 
-from wespoke.conversation.admission import OpenEpisode
-from wespoke.conversation.episodes import EpisodeState
+from wespoke.conversation.admission.admitted import OpenEpisode
+from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.masking.masker import Masker
 from wespoke.masking.state import MaskState
 from wespoke_connectors.tables import Tables

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import json
 
-from wespoke.conversation.episodes import EpisodeState
-from wespoke.conversation.recording import Addition, Recorder
+from wespoke.conversation.recording.episodes import EpisodeState
+from wespoke.conversation.recording.recorder import Addition, Recorder
 from wespoke.conversation.stage import ConversationStage
 from wespoke.embedded.store import EmbeddedStore
 from wespoke.replay.rereading import Rereading, claims_of

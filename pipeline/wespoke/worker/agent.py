@@ -15,7 +15,7 @@ from faust.types import TP, StreamT
 from wespoke.cluster.lag import runner_name
 from wespoke.worker.partition import PartitionRunner
 from wespoke.worker.transport import Fetch, Transport
-from wespoke.worker.work import Work
+from wespoke.worker.work.base import Work
 from wespoke_connectors.kafka.cluster import Cluster, Partition
 from wespoke_connectors.kafka.settings import BrokerSettings
 

@@ -12,7 +12,7 @@ from wespoke.monitoring.metrics import Metric, Tally
 from wespoke.monitoring.totals import TOTALS
 from wespoke.stage import Output
 from wespoke.worker.transport import Fetch
-from wespoke.worker.work import Work
+from wespoke.worker.work.base import Work
 from wespoke_connectors.kafka.cluster import Cluster, Partition
 from wespoke_connectors.kafka.mirror import SCRUB_CHECK_SECONDS, Mirror
 from wespoke_connectors.kafka.producers import BY_KEY, FencedWriter, Record

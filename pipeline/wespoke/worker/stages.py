@@ -11,11 +11,11 @@ from wespoke.extraction.llm.stage import LlmStage
 from wespoke.identity.stage import IdentityStage
 from wespoke.memory.stage import MemoryStage
 from wespoke.replay.standing import require_live
-from wespoke.worker.conversation import ConversationWork, Shared
-from wespoke.worker.index import IndexWork
-from wespoke.worker.intake import Envelope, IntakeWork
-from wespoke.worker.llm import LlmWork
-from wespoke.worker.work import StageWork, Work
+from wespoke.worker.work.base import StageWork, Work
+from wespoke.worker.work.conversation import ConversationWork, Shared
+from wespoke.worker.work.index import IndexWork
+from wespoke.worker.work.intake import Envelope, IntakeWork
+from wespoke.worker.work.llm import LlmWork
 from wespoke_connectors.formats.records import RecordDecoder
 from wespoke_connectors.qdrant.base import Index, collection_name
 from wespoke_connectors.tables import Row, StoreRefused

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from wespoke.conversation.order import Arrival, in_order
+from wespoke.conversation.batching.order import Arrival, in_order
 from wespoke.conversation.settings import CadenceSettings
 from wespoke_schemas.entry import Entry
 

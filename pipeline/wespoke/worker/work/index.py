@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from wespoke.stage import Output
 from wespoke.worker.transport import Fetch
-from wespoke.worker.work import MOST_WAITING, Work
+from wespoke.worker.work.base import MOST_WAITING, Work
 from wespoke_connectors.tables import Row, Tables
 
 

@@ -3,18 +3,16 @@
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import lru_cache
 
-from aiokafka.partitioner import murmur2
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from msgspec import json
 
-from wespoke.conversation.order import Position
+from wespoke.conversation.batching.order import Position
 from wespoke.deployment import Keyring
 from wespoke.stage import Output
 from wespoke.worker.transport import Fetch
-from wespoke.worker.work import Work
+from wespoke.worker.work.base import Work
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.records import RecordDecoder
 from wespoke_schemas.entry import Entry
@@ -22,12 +20,6 @@ from wespoke_schemas.topics import Topic
 
 LOG_APPEND_TIME = 1
 NONCE_BYTES = 12
-
-
-@lru_cache(maxsize=16_384)
-def partition_of(conversation_id: str, partitions: int) -> int:
-    """Where Java's partitioner puts the key."""
-    return int(murmur2(conversation_id.encode()) & 0x7FFFFFFF) % partitions
 
 
 def decoded(fetch: Fetch, decoder: RecordDecoder, work: Work) -> Iterator[tuple[Entry, Position]]:

@@ -1,4 +1,4 @@
-"""What one partition of a stage does with its records, apart from reading and committing them."""
+"""The work of any partition, and of one that applies a stage's commands."""
 
 import math
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import DecodeError, json
 
-from wespoke.conversation.order import Position
+from wespoke.conversation.batching.order import Position
 from wespoke.monitoring.metrics import Metric, Tally
 from wespoke.stage import Output, Stage, Step
 from wespoke.worker.transport import Fetch

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from wespoke.conversation.batcher import ENTRIES_A_STEP, Batcher, ExpectedSeq
-from wespoke.conversation.order import Arrival, Position
+from wespoke.conversation.batching.batcher import ENTRIES_A_STEP, Batcher, ExpectedSeq
+from wespoke.conversation.batching.order import Arrival, Position
 from wespoke.conversation.settings import CadenceSettings
 from wespoke_schemas.entry import Entry
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from msgspec.structs import replace
-
 from wespoke.control.agents import Agents
-from wespoke.conversation.episodes import EpisodeState
-from wespoke.conversation.legs import Conversation, Leg
+from wespoke.conversation.admission.admitted import OpenEpisode
+from wespoke.conversation.admission.legs import Conversation, Leg, conversation_key
+from wespoke.conversation.admission.repeats import Sightings, is_repeat, sighting_key
+from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.conversation.routes import route_of
 from wespoke.conversation.timers import DropAnonymous, set_timer
 from wespoke.deployment import Keyring
@@ -21,58 +21,6 @@ from wespoke_schemas.commands import OPERATOR, Edit, Seen
 from wespoke_schemas.entry import DEFAULT, Entry
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.memory import episode_key
-from wespoke_schemas.turn import Turn
-
-Sightings = list[tuple[int, float]]
-"""The leg and the timestamp of each entry taken under one entry id. Only a reused id has more than one."""
-
-
-def conversation_key(keyring: Keyring, space: str, conversation_id: str) -> str:
-    return keyring.hash("conversation", space, conversation_id)
-
-
-def sighting_key(keyring: Keyring, key: str, entry: Entry) -> str:
-    """The row of an entry's sightings, named for what a repeat of the entry has in common with it."""
-    if entry.entry_id:
-        return f"{key}/seen/{keyring.hash(entry.type, entry.entry_id)}"
-    # A chat history is resent with new times, but with the same numbers.
-    place = str(entry.timestamp.timestamp()) if entry.seq is None else f"#{entry.seq}"
-    handles = entry.customer.handles() if entry.customer and entry.type != "message" else []
-    return f"{key}/seen/{keyring.hash(entry.type, place, entry.role or '', entry.text, *handles)}"
-
-
-@dataclass(slots=True)
-class Run:
-    """Consecutive turns of one episode that have the same visibility."""
-
-    shared: bool
-    turns: list[Turn]
-
-
-@dataclass(slots=True)
-class OpenEpisode:
-    state: EpisodeState
-    runs: list[Run] = field(default_factory=list)
-    ended: bool = False
-
-    def extend(self, agent_id: str, channel: str | None, at: datetime) -> None:
-        told = self.state.episode
-        self.state.episode = replace(
-            told,
-            agent_id=agent_id,
-            channel=told.channel or channel,
-            started_at=min(told.started_at, at),
-            ended_at=max(told.ended_at, at),
-        )
-
-    def add(self, turn: Turn, shared: bool) -> None:
-        if shared and not self.state.shared and (self.runs or self.state.gist):
-            # What was said in private is no context for what may be shared.
-            turn = replace(turn, after_gap=True)
-        self.state.shared = shared
-        if not self.runs or self.runs[-1].shared != shared:
-            self.runs.append(Run(shared, []))
-        self.runs[-1].turns.append(turn)
 
 
 @dataclass(frozen=True)
@@ -128,7 +76,7 @@ class Admission:
             return
         row = sighting_key(self.keyring, key, entry)
         sightings = self.step.get(row, Sightings) or []
-        if _is_repeat(entry, sightings, number, conversation, list(handles)):
+        if is_repeat(entry, sightings, number, conversation, list(handles)):
             conversation.transcript.overhear(entry, self.models.masker)
             count(Metric.ENTRIES_TOTAL, "repeat")
             return
@@ -204,19 +152,3 @@ def _begun(conversation_id: str, agent_id: str, at: datetime) -> Episode:
     return Episode(
         conversation_id=conversation_id, agent_id=agent_id, channel=None, started_at=at, ended_at=at
     )
-
-
-def _is_repeat(
-    entry: Entry, sightings: Sightings, leg: int | None, conversation: Conversation, handles: list[str]
-) -> bool:
-    """An anonymous entry's leg is a guess, so more than the leg counts for it."""
-    if any(where == leg for where, _ in sightings):
-        return True
-    at = entry.timestamp.timestamp()
-    if handles or not sightings:
-        # A caller who came back under the same id may have several legs.
-        return any(when == at and conversation.legs[where].is_of(handles) for where, when in sightings)
-    if entry.entry_id and entry.source:
-        return True  # A vendor never uses an id twice, but may resend it with the time of receipt.
-    resent = entry.entry_id is None and entry.seq is not None
-    return any(when == at or (resent and where == conversation.current) for where, when in sightings)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from wespoke.conversation.order import Position
+from wespoke.conversation.batching.order import Position
 from wespoke.extraction.llm.stage import KNOWN_WAIT, LlmStage
 from wespoke.stage import Output, Step
 from wespoke.worker.transport import Fetch
-from wespoke.worker.work import StageWork
+from wespoke.worker.work.base import StageWork
 from wespoke_connectors.tables import Tables
 
 TICK_SECONDS = 1.0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from wespoke.control.agents import Agents, AgentSettings
-from wespoke.conversation.episodes import Acts, EpisodeState, claim_text
+from wespoke.conversation.recording.episodes import Acts, EpisodeState, claim_text
 from wespoke.conversation.timers import DropEpisodeAt, DropMessages, set_timer
 from wespoke.memory.mentions import mentions
 from wespoke.memory.settings import MemorySettings

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from wespoke.conversation.batcher import Batcher
-from wespoke.conversation.order import Arrival, Position
+from wespoke.conversation.batching.batcher import Batcher
+from wespoke.conversation.batching.order import Arrival, Position
+from wespoke.conversation.routes import partition_of
 from wespoke.conversation.settings import CadenceSettings
 from wespoke.conversation.stage import ConversationStage
 from wespoke.stage import Step
-from wespoke.worker.intake import LOG_APPEND_TIME, Envelope, decoded, partition_of
 from wespoke.worker.transport import Fetch
-from wespoke.worker.work import StageWork
+from wespoke.worker.work.base import StageWork
+from wespoke.worker.work.intake import LOG_APPEND_TIME, Envelope, decoded
 from wespoke_connectors.formats.records import RecordDecoder
 from wespoke_connectors.kafka.cluster import Cluster
 from wespoke_schemas.topics import Topic

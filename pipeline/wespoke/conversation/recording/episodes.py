@@ -9,8 +9,8 @@ import numpy as np
 from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
-from wespoke.conversation.vectors import pack
-from wespoke.conversation.weights import RAISING, turn_weight
+from wespoke.conversation.recording.vectors import pack
+from wespoke.conversation.recording.weights import RAISING, turn_weight
 from wespoke.memory.mentions import mentions
 from wespoke.monitoring.metrics import Metric
 from wespoke.stage import Step

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
-from wespoke.conversation.order import LATEST_FIRST_SEQ
+from wespoke.conversation.batching.order import LATEST_FIRST_SEQ
 from wespoke.masking.state import MaskState, Weight
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.turn import Turn

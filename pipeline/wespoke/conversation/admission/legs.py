@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct, field
 
-from wespoke.conversation.transcript import Transcript
+from wespoke.conversation.admission.transcript import Transcript
+from wespoke.deployment import Keyring
 from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.entry import Entry
 
@@ -12,6 +13,10 @@ MOST_ENTRIES = 100_000
 MOST_LEGS = 1000
 MOST_AGENTS = 100
 MOST_HANDLES = 20
+
+
+def conversation_key(keyring: Keyring, space: str, conversation_id: str) -> str:
+    return keyring.hash("conversation", space, conversation_id)
 
 
 class Leg(Struct, omit_defaults=True):

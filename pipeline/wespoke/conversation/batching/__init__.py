@@ -1,0 +1,1 @@
+"""Holds entries until their batch closes, and puts them in order."""

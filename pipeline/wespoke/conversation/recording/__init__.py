@@ -1,0 +1,1 @@
+"""Embeds and stores what an episode has gained, and tells its owner."""
