@@ -23,7 +23,7 @@ from wespoke.conversation.routes import partition_of
 from wespoke.replay import runs
 from wespoke.replay.plan import Offsets, Plan
 from wespoke.replay.standing import copies, copy_key, require_live
-from wespoke.replay.target import write_control
+from wespoke.replay.targets.target import write_control
 from wespoke.replay.upkeep import discard_expired_copies
 from wespoke.store import open_store
 from wespoke_connectors.kafka.producers import Record

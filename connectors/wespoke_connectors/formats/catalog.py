@@ -1,19 +1,19 @@
 """The formats by name, and the path from any parsed value to entries."""
 
-from wespoke_connectors.formats import (
+from wespoke_connectors.formats import native
+from wespoke_connectors.formats.base import BadInput, Delivery, Format, Payload
+from wespoke_connectors.formats.drafts import to_entry
+from wespoke_connectors.formats.envelopes import is_wrapped, unwrap
+from wespoke_connectors.formats.vendors import (
     contact_lens,
     discord,
     genesys,
-    native,
     openai,
     slack,
     teams,
     twilio,
     vcon,
 )
-from wespoke_connectors.formats.base import BadInput, Delivery, Format, Payload
-from wespoke_connectors.formats.drafts import to_entry
-from wespoke_connectors.formats.envelopes import is_wrapped, unwrap
 from wespoke_schemas.entry import Entry
 
 FORMATS: dict[str, Format] = {

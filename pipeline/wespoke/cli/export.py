@@ -65,7 +65,7 @@ def _exports(
 
 def _write_parquet(exports: Iterator[Export], folder: Path, messages: bool) -> None:
     try:
-        from wespoke.replay.parquet import write_parquet
+        from wespoke_connectors.parquet import write_parquet
     except ImportError:
         raise click.ClickException(
             "--parquet needs a further package: pip install 'wespoke[parquet]'"

@@ -8,8 +8,8 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from wespoke.recall.reader import Reader
-from wespoke.replay.rows import paired
 from wespoke.replay.stamps import stamp_of, version_of
+from wespoke.replay.writing.rows import paired
 from wespoke.store import Store
 from wespoke_schemas.profile import Identities, Item, Profile
 from wespoke_schemas.reading.current import profile_at

@@ -17,15 +17,15 @@ from wespoke.conversation.batching.batcher import ENTRIES_A_STEP
 from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.deployment import DEPLOYMENT_KEY
 from wespoke.recall.reader import Reader
-from wespoke.replay.copying import copy_conversations, copy_table, prune
 from wespoke.replay.corrections import corrected_episodes
 from wespoke.replay.plan import Origin, digest
-from wespoke.replay.rereading import Rereading, from_messages
-from wespoke.replay.rows import episode_rows, pages
+from wespoke.replay.reading.rereading import Rereading, from_messages
 from wespoke.replay.stamps import Stamp, Treatment, stamp_of, version_of
 from wespoke.replay.standing import PREFIX, copy_key
-from wespoke.replay.target import Target, write_control
-from wespoke.replay.writing import EPISODES_A_STEP, EpisodeWriter
+from wespoke.replay.targets.target import Target, write_control
+from wespoke.replay.writing.copying import copy_conversations, copy_table, prune
+from wespoke.replay.writing.episodes import EPISODES_A_STEP, EpisodeWriter
+from wespoke.replay.writing.rows import episode_rows, pages
 from wespoke.store import Store
 from wespoke_schemas.commands import OPERATOR, SHARED
 from wespoke_schemas.memory import episode_key
@@ -34,7 +34,7 @@ from wespoke_schemas.topics import Topic
 
 if TYPE_CHECKING:
     from wespoke.cluster.store import ClusterStore
-    from wespoke.replay.input import Input
+    from wespoke.replay.reading.input import Input
 
 _READ = (
     Topic.CONTROL, Topic.AUDIT, Topic.IDENTITIES, Topic.HANDLES, Topic.CONVERSATIONS, Topic.LEDGER,
@@ -116,7 +116,7 @@ class Replayer:
 
     @cached_property
     def _input(self) -> "Input":
-        from wespoke.replay.input import Input
+        from wespoke.replay.reading.input import Input
 
         return Input(cast("ClusterStore", self._live))
 

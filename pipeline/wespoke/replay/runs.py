@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from wespoke.embedded.store import FILE
 from wespoke.recall.index import FOLDER
-from wespoke.replay.copying import copy_table, prune
 from wespoke.replay.plan import ORIGIN_KEY, Origin, Plan, origin, settings_digest
 from wespoke.replay.replayer import Replayer, Report
 from wespoke.replay.stamps import Treatment, stamp_of
@@ -26,7 +25,7 @@ from wespoke.replay.standing import (
     require_live,
     standby,
 )
-from wespoke.replay.target import (
+from wespoke.replay.targets.target import (
     Folder,
     Target,
     encoded,
@@ -36,6 +35,7 @@ from wespoke.replay.target import (
     settings_of,
     write_control,
 )
+from wespoke.replay.writing.copying import copy_table, prune
 from wespoke.store import Store, open_store
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.outage import Outage
@@ -46,7 +46,7 @@ from wespoke_schemas.topics import Topic
 
 if TYPE_CHECKING:
     from wespoke.cluster.store import ClusterStore
-    from wespoke.replay.namespace import Namespace
+    from wespoke.replay.targets.namespace import Namespace
 
 _EPISODE_KEY = re.compile(r"[0-9a-f]{24}\.\d+\.\d+")
 
@@ -94,7 +94,7 @@ def switch(live: Store, name: str, report: Report) -> Counter[Treatment]:
         try:
             handover = None
             if live.settings.kafka:
-                from wespoke.replay.handover import Handover
+                from wespoke.replay.targets.handover import Handover
 
                 handover = Handover(cast("ClusterStore", live))
             treatments = Replayer(live, target, made, report).catch_up()

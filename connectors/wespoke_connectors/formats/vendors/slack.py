@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wespoke_connectors.formats.base import Delivery, Draft, Format, Payload
 from wespoke_connectors.formats.fields import child, children, prose, required, word
 from wespoke_connectors.formats.roles import role_of_author
-from wespoke_connectors.formats.team_chat import Post, Room, chat_draft
+from wespoke_connectors.formats.vendors.team_chat import Post, Room, chat_draft
 
 _CALLBACKS = ("event_callback", "url_verification", "app_rate_limited")
 # The other subtypes are notices: joins, topics, pins and deletions.

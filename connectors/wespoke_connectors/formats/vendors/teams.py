@@ -8,7 +8,7 @@ from wespoke_connectors.formats.base import Delivery, Draft, Format, Payload
 from wespoke_connectors.formats.drafts import without_memory
 from wespoke_connectors.formats.fields import child, children, prose, required, word
 from wespoke_connectors.formats.roles import role_of_author
-from wespoke_connectors.formats.team_chat import Post, Room, chat_draft
+from wespoke_connectors.formats.vendors.team_chat import Post, Room, chat_draft
 
 _AT = re.compile(r"<at\b[^<>]*>([^<>]*)</at>")
 _BREAK = re.compile(r"<(?:br|/p|/div|/li)\b[^<>]*>", re.IGNORECASE)

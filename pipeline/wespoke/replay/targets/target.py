@@ -155,7 +155,7 @@ def open_target(live: Store, name: str, partitions: int | None = None) -> Iterat
         raise StoreRefused("A replay goes into a separate store. Choose another name.")
     with scratch(live.settings) as folder:
         if settings.kafka:
-            from wespoke.replay.namespace import Namespace
+            from wespoke.replay.targets.namespace import Namespace
 
             with closing(Namespace(cast("ClusterStore", live), settings, folder, partitions)) as namespace:
                 yield namespace

@@ -9,7 +9,7 @@ from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.conversation.recording.recorder import Addition, Recorder
 from wespoke.conversation.stage import ConversationStage
 from wespoke.embedded.store import EmbeddedStore
-from wespoke.replay.rereading import Rereading, claims_of
+from wespoke.replay.reading.rereading import Rereading, claims_of
 from wespoke.replay.stamps import Stamp, stamp_key
 from wespoke.stage import Output, Step
 from wespoke_connectors.tables import Tables

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from wespoke.cluster.store import ClusterStore
 from wespoke.conversation.routes import partition_of, routed
 from wespoke.embedded.store import FILE
-from wespoke.replay.target import Target
+from wespoke.replay.targets.target import Target
 from wespoke.settings import Settings
 from wespoke_connectors.kafka.cluster import Cluster, Partition
 from wespoke_connectors.kafka.mirror import Mirror

@@ -7,10 +7,10 @@ from msgspec import json
 
 from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.memory.ledger import HANDLES
-from wespoke.replay.rows import episode_rows, is_episode_row, pages, paired
 from wespoke.replay.stamps import stamp_of, version_of
-from wespoke.replay.target import Target
-from wespoke.replay.writing import EPISODES_A_STEP, EpisodeWriter
+from wespoke.replay.targets.target import Target
+from wespoke.replay.writing.episodes import EPISODES_A_STEP, EpisodeWriter
+from wespoke.replay.writing.rows import episode_rows, is_episode_row, pages, paired
 from wespoke.stage import Step
 from wespoke_connectors.tables import Row, Tables
 from wespoke_schemas.commands import Handles

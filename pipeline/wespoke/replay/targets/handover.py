@@ -11,10 +11,10 @@ from msgspec import DecodeError, json
 from wespoke.cluster.lag import lags, runner_name, stage_inputs
 from wespoke.cluster.store import ClusterStore
 from wespoke.monitoring.dead_letters import open_letters
-from wespoke.replay.namespace import Namespace
 from wespoke.replay.stamps import stamp_of
 from wespoke.replay.standing import INHERITED_KEY, inherited_topics
-from wespoke.replay.target import encoded
+from wespoke.replay.targets.namespace import Namespace
+from wespoke.replay.targets.target import encoded
 from wespoke.stage import addressed
 from wespoke_connectors.kafka.cluster import Partition
 from wespoke_connectors.kafka.producers import FencedWriter, Record

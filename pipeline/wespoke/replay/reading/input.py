@@ -20,7 +20,7 @@ from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.masking.masker import MaskingError
 from wespoke.monitoring.dead_letters import InputReader
 from wespoke.replay.plan import Offsets
-from wespoke.replay.rereading import Rereading, messages_of
+from wespoke.replay.reading.rereading import Rereading, messages_of
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.kafka.cluster import Partition
 from wespoke_connectors.kafka.ranges import records_in

@@ -1,0 +1,1 @@
+"""Where a copy lives: another folder, or another namespace on Kafka."""
