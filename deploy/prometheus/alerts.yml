@@ -78,7 +78,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "No erasure has reached the copy {{ $labels.copy }} for {{ $value | humanizeDuration }}."
+          summary: "The copy {{ $labels.copy }} is {{ $value | humanizeDuration }} old."
           runbook: docs/operations.md#wespokestalecopy
 
       - alert: WespokeNoMetrics

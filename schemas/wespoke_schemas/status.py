@@ -40,7 +40,7 @@ class Sample(Struct, frozen=True):
 
 
 class Copy(Struct, frozen=True):
-    """A replay, or the namespace that one replaced. Erasures since `as_of` have not reached it."""
+    """A replay, or the namespace that one replaced. `as_of` is when it last caught up with the live store."""
 
     name: str
     as_of: datetime

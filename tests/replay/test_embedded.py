@@ -15,6 +15,7 @@ from wespoke.control.edits import Editor
 from wespoke.control.switches import set_switches
 from wespoke.models import Models
 from wespoke.replay import runs
+from wespoke.replay.copies import discard
 from wespoke.replay.diff import compare
 from wespoke.replay.plan import Plan
 from wespoke.settings import load_settings
@@ -140,10 +141,10 @@ def test_a_switch_brings_later_calls_keys_and_switches_and_retires_the_old_store
         with pytest.raises(StoreRefused, match="has been replaced"):
             refused()
     with pytest.raises(StoreRefused, match="is live"):
-        runs.discard(live.store, replay.folder)
+        discard(live.store, replay.folder)
 
     live.close()
-    runs.discard(new.store, live.settings.data)
+    discard(new.store, live.settings.data)
     assert b"latex" not in live.disk()
     people.erase(new.store, ADMIN, "crm-1")
     assert b"latex" not in new.disk()
@@ -235,7 +236,7 @@ def test_it_never_writes_over_another_store_or_switches_under_other_settings(liv
         with pytest.raises(StoreRefused, match="Choose another name"):
             runs.replay(replay.live, taken, None, print)
     with pytest.raises(StoreRefused, match="not a copy"):
-        runs.discard(live.store, other.settings.data)
+        discard(live.store, other.settings.data)
     assert other.values("crm-2") == ["axolotl"]
 
     changed = replay_of(live, memory={"half_life_days": 30})

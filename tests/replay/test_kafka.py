@@ -1,7 +1,7 @@
 """Replays on a real broker. A worker takes seconds to start, so each test tells a long story."""
 
 import json
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,6 +10,7 @@ from confluent_kafka import TopicPartition
 from tests.llm.fake_endpoint import FakeEndpoint
 from tests.llm.model import beekeeper, finds_hives, hives
 from tests.replay.conftest import plain
+from tests.search.fake_server import FakeQdrant
 from tests.support.calls import call, traffic
 from tests.support.embedded import AT, decode, default_models
 from tests.support.product import WespokeOnKafka, eventually
@@ -21,15 +22,16 @@ from wespoke.control.edits import Editor
 from wespoke.control.switches import set_switches
 from wespoke.conversation.routes import partition_of
 from wespoke.replay import runs
-from wespoke.replay.plan import Offsets, Plan
-from wespoke.replay.standing import copies, copy_key, require_live
-from wespoke.replay.targets.target import write_control
-from wespoke.replay.upkeep import discard_expired_copies
+from wespoke.replay.copies import discard
+from wespoke.replay.plan import Offsets, Plan, origin
+from wespoke.replay.standing import copies, require_live
+from wespoke.replay.targets.namespace import is_open, open_namespace
+from wespoke.replay.targets.target import require_replay
+from wespoke.replay.upkeep import tend_namespaces
 from wespoke.store import open_store
 from wespoke_connectors.kafka.producers import Record
 from wespoke_connectors.tables import StoreRefused
-from wespoke_schemas.status import Copy
-from wespoke_schemas.topics import Topic
+from wespoke_schemas.topics import TOPICS, Topic
 
 ADMIN = Grant(role="admin")
 POLICY = {"MASKING_PATTERNS": json.dumps([{"type": "POLICY", "regex": r"ZX-\d\d-[A-Z]+"}])}
@@ -80,7 +82,7 @@ def test_a_switch_under_traffic_to_more_partitions_loses_and_revives_nothing(on_
             assert authenticate(store, token).role == "reader"
             assert not store.agents.of("default", "bot").memory
             new.drain()
-            runs.discard(store, old.settings.broker.namespace)
+            discard(store, old.settings.broker.namespace)
         eventually(lambda: list(old.cluster.describe(map(old.topic, Topic))) == [old.topic("entries")])
 
         hidden = json.loads(json.dumps(SECRETIVE).replace("ZX-77-KESTREL", "<POLICY>"))
@@ -119,10 +121,9 @@ def test_offsets_choose_conversations_and_expired_input_gives_way_to_messages(on
             runs.switch(store, name, print)
         require_live(store.tables)
 
-        discard_expired_copies(store)
+        tend_namespaces(store, datetime.now(UTC) + timedelta(days=6))
         assert [copy.name for copy in copies(store.tables)] == [name]
-        write_control(store, {copy_key(name): Copy(name, datetime.now(UTC) - timedelta(days=8))})
-        discard_expired_copies(store)
+        tend_namespaces(store, datetime.now(UTC) + timedelta(days=8))
         assert copies(store.tables) == []
         eventually(lambda: not store.cluster.describe(f"{name}.{topic}" for topic in Topic))
 
@@ -149,3 +150,58 @@ def test_work_that_a_killed_worker_left_is_finished_in_the_new_namespace(on_kafk
     (left,) = old.export()
     assert hives(left["profile"]) == ["Queenie0", "Queenie1", "Queenie2"]
     assert len(old.lines("dead-letters", "list", "--json")) == 1
+
+
+def test_an_erasure_reaches_a_replay_and_the_namespace_that_one_replaced(on_kafka):
+    def holders(word):
+        return [
+            product.settings.broker.namespace
+            for product in (old, new, third)
+            if word in str([product.latest(topic) for topic, spec in TOPICS.items() if spec.compacted])
+        ]
+
+    def tend(minutes):
+        tend_namespaces(store, datetime.now(UTC) + timedelta(minutes=minutes))
+
+    old, name = on_kafka, on_kafka.settings.broker.namespace
+    with ExitStack() as stack:
+        qdrant = stack.enter_context(closing(FakeQdrant()))
+        old.variables["QDRANT_URL"] = qdrant.url
+        new, third = (
+            stack.enter_context(closing(WespokeOnKafka(old.folder / n, old.broker, n, QDRANT_URL=qdrant.url)))
+            for n in (f"{name}-new", f"{name}-third")
+        )
+        old.ingest([*ERASED, *CLEARED, *ERASED_LATE])
+        old.drain()
+        (collection,), points = qdrant.collections(), qdrant.points()
+        old.run("replay", f"{name}-new", "--since", "2999-01-01", "--partitions", 1)
+        old.run("replay", f"{name}-new", "--switch")
+        store = stack.enter_context(open_store(new.settings))
+        runs.replay(store, f"{name}-third", Plan(since=AT), print)
+
+        people.erase(store, ADMIN, "crm-91")
+        tend(1)  # No worker has applied it yet, and it must not count as done.
+        new.start("worker")
+        new.caught_up()
+        eventually(lambda: tend(60) or not holders("Ulverston"))
+
+        with open_namespace(store, f"{name}-third", third.folder, require_replay) as running:
+            eventually(lambda: is_open(store, running.name))
+            clear(store, "crm-92")
+            eventually(lambda: tend(60) or holders("Wetherby") == [running.name])
+            running.begin(origin(running.tables))  # It would fail if it had been fenced.
+        eventually(lambda: tend(60) or not holders("Wetherby"))
+
+        assert holders("crm-91") == []
+        assert len(holders("Yeovil")) == 3
+        assert qdrant.client.count(collection).count == points / 3
+        assert [export["profile"]["identities"]["external_id"] for export in old.export()] == [["crm-93"]]
+
+
+def test_a_data_folder_serves_one_namespace_at_a_time(on_kafka):
+    name = f"{on_kafka.settings.broker.namespace}-next"
+    with open_store(on_kafka.settings, create=True) as store:
+        runs.replay(store, name, None, print, partitions=1)
+        assert "another --data" in on_kafka.run("export", BROKER_NAMESPACE=name, status=1).stderr
+        require_live(store.tables)
+    assert on_kafka.export(BROKER_NAMESPACE=name) == []

@@ -14,7 +14,7 @@ from rich.progress import Progress
 from wespoke.cli.options import at_option, json_option, time_or_none, with_settings
 from wespoke.cli.output import write_json, write_text
 from wespoke.cli.profile import item_line
-from wespoke.replay import runs
+from wespoke.replay import copies, runs
 from wespoke.replay.diff import ProfileDiff, compare
 from wespoke.replay.plan import Offsets, Plan, Source
 from wespoke.replay.replayer import Report
@@ -94,7 +94,7 @@ def replay(
         raise click.UsageError("--since must be before --until.")
     with open_store(settings) as live:
         if discard:
-            runs.discard(live, name)
+            copies.discard(live, name)
             click.echo(f"Discarded {name}.", err=True)
             return
         with _progress() as report:
@@ -135,7 +135,7 @@ def diff(settings: Settings, name: str, as_json: bool, at: datetime) -> None:
     With --json there is a line for each profile that differs.
     """
     profiles = differing = outdated = 0
-    with open_store(settings) as live, runs.open_copy(live, name) as other:
+    with open_store(settings) as live, copies.open_copy(live, name) as other:
         for found, stale in compare(live, other, at):
             profiles, differing, outdated = profiles + (not stale), differing + bool(found), outdated + stale
             if found and as_json:

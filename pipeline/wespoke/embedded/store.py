@@ -12,7 +12,7 @@ from msgspec import json
 from wespoke.conversation.timers import PREFIX, due_until
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
 from wespoke.replay.standing import require_live
-from wespoke.replay.upkeep import prune_copies
+from wespoke.replay.upkeep import prune_folders
 from wespoke.settings import Settings
 from wespoke.store import Store
 from wespoke_connectors.outage import Outage
@@ -79,7 +79,7 @@ class EmbeddedStore(Store):
 
     def scrub(self) -> None:
         super().scrub()
-        prune_copies(self)
+        prune_folders(self)
 
     def put(self, topic: Topic, key: str, value: object | None) -> None:
         with self.tables.transaction():

@@ -65,9 +65,7 @@ class Metric(Enum):
     PROVIDER_UP = Definition("gauge", ("provider",), "1 if the provider passed its latest check, else 0.")
     READY = Definition("gauge", ("process",), "1 if this worker or server passes its readiness probe.")
     COPY_AGE_SECONDS = Definition(
-        "gauge",
-        ("copy",),
-        "How long a replay, or the namespace that one replaced, has gone without erasures.",
+        "gauge", ("copy",), "Since a replay, or the store that one replaced, last caught up."
     )
 
     __hash__ = object.__hash__  # Enum's own hash is a Python call, and this one is made for each entry.

@@ -134,7 +134,7 @@ class Monitor:
         else:
             problems += self._stage_problems(stages)
         problems += [
-            f"No erasure has reached the copy {copy.name} since {copy.as_of:%Y-%m-%d %H:%M} UTC."
+            f"The copy {copy.name} is over a day old. Replay or discard it."
             for copy in held
             if now > copy.as_of + STALE_COPY
         ]

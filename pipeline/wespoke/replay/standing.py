@@ -15,6 +15,9 @@ STANDBY_KEY = f"{PREFIX}standby"
 INHERITED_KEY = f"{PREFIX}inherited"
 _COPIES = f"{PREFIX}copy/"
 
+SCRATCH = ".replay"
+"""Within the data folder, where a copy on Kafka is loaded while it is in use."""
+
 
 class Standby(Struct, frozen=True):
     """This store may be read, but not changed: the change would be lost."""
@@ -49,6 +52,10 @@ def inherited_topics(tables: Tables) -> list[str]:
 
 def copy_key(name: str) -> str:
     return _COPIES + name
+
+
+def pruning_key(name: str) -> str:
+    return f"{PREFIX}pruning/{name}"
 
 
 def copies(tables: Tables) -> list[Copy]:

@@ -1,35 +1,114 @@
-"""Keeps a copy from becoming a place where an erased caller lives on."""
+"""Keeps a copy from becoming a place where an erased caller lives on.
+
+Most stores have no copy, so what it takes to change one is imported only for a store that has.
+"""
 
 import logging
+import sqlite3
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from wespoke.replay.standing import copies
-from wespoke.store import Store
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from wespoke.control.audit import AuditEntry
+from wespoke.replay.standing import SCRATCH, copies, copy_key, pruning_key, standby
+from wespoke.store import Store, open_store
 from wespoke_connectors.outage import Outage
 from wespoke_connectors.tables import StoreRefused
+from wespoke_schemas.status import Copy
+from wespoke_schemas.topics import Topic
+
+if TYPE_CHECKING:
+    from wespoke.cluster.store import ClusterStore
+
+SENDING = timedelta(seconds=30)
+"""How long after its audit entry a deletion may still be on its way to the broker."""
+APPLYING_SECONDS = 10
+REST_A_PASS = 10
+"""After a pass over a copy, workers leave it alone for so many times as long."""
+RETRY = timedelta(minutes=5)
+_DELETIONS = ("erase", "clear", "delete")
+_FAILURES = (Outage, StoreRefused, OSError, sqlite3.Error)
 
 log = logging.getLogger(__name__)
 
 
-def prune_copies(live: Store) -> None:
+class _Pruning(Struct, frozen=True):
+    """What the workers share about one copy."""
+
+    deletions: int
+    """How many of those in the audit log have reached it."""
+    not_before: datetime
+
+
+def prune_folders(live: Store) -> None:
     """For an embedded store, after each deletion. A copy that cannot be reached shows by its age."""
-    for copy in copies(live.tables):
-        from wespoke.replay.runs import prune_folder
+    for copy in () if standby(live.tables) else copies(live.tables):
+        from wespoke.replay.copies import prune_copy
+        from wespoke.replay.targets.target import write_control
 
+        as_of = datetime.now(UTC)
         try:
-            prune_folder(live, copy.name)
-        except (Outage, StoreRefused, OSError) as failure:
-            log.warning("The copy %s still holds what was deleted: %s", copy.name, str(failure))
+            prune_copy(live, copy.name)
+            write_control(live, {copy_key(copy.name): Copy(copy.name, as_of)})
+        except _FAILURES as failure:
+            _warn(copy.name, failure)
 
 
-def discard_expired_copies(live: Store) -> None:
-    """On Kafka only a replay takes erasures to a copy, so one may last no longer than raw input does."""
-    oldest = datetime.now(UTC) - timedelta(hours=live.settings.broker.retention_hours)
-    for copy in (copy for copy in copies(live.tables) if copy.as_of < oldest):
-        from wespoke.replay.runs import discard
+def tend_namespaces(live: "ClusterStore", now: datetime) -> None:
+    """For each worker to repeat. With no copy it asks nothing of the broker."""
+    if (Path(live.settings.data) / SCRATCH).exists():
+        from wespoke.replay.targets.target import scratch
 
-        try:
+        with scratch(live.settings):
+            log.info("Deleting the tables that an interrupted pass over a copy left.")
+    for copy in () if standby(live.tables) else copies(live.tables):
+        record = live.tables.get(Topic.CONTROL, pruning_key(copy.name))
+        pruning = json.decode(record, type=_Pruning) if record else _Pruning(0, now)
+        if pruning.not_before <= now:
+            _tend(live, copy, pruning.deletions, now)
+
+
+def _tend(live: "ClusterStore", copy: Copy, pruned: int, now: datetime) -> None:
+    from wespoke.cluster.lag import passed_through
+    from wespoke.replay.copies import discard, prune_copy
+    from wespoke.replay.targets.namespace import is_open
+    from wespoke.replay.targets.target import scratch, write_control
+
+    try:
+        # No retention period runs in a copy, so it may last no longer than the raw input does.
+        if copy.as_of < now - timedelta(hours=live.settings.broker.retention_hours):
             discard(live, copy.name)
             log.warning("Discarded the copy %s, which was older than broker.retention_hours.", copy.name)
-        except StoreRefused as refusal:
-            log.warning("The expired copy %s stays: %s", copy.name, str(refusal))
+            return
+        deletions = _deletions(live, before=now - SENDING)
+        # A copy is made to agree with the live store, so the deletions must have taken effect there.
+        if (
+            deletions <= pruned
+            or not passed_through(live.cluster, APPLYING_SECONDS)
+            or is_open(live, copy.name)
+        ):
+            return
+        began = datetime.now(UTC)
+        # The worker's own view would keep the whole store, and later erasures would not reach that.
+        with scratch(live.settings) as folder, open_store(replace(live.settings, data=str(folder))) as view:
+            prune_copy(view, copy.name)
+        log.info("Erasures and deletions have reached the copy %s.", copy.name)
+        ended = datetime.now(UTC)
+        pruning = _Pruning(deletions, ended + REST_A_PASS * (ended - began))
+    except _FAILURES as failure:
+        _warn(copy.name, failure)
+        pruning = _Pruning(pruned, datetime.now(UTC) + RETRY)
+    write_control(live, {pruning_key(copy.name): pruning})
+
+
+def _deletions(live: "ClusterStore", before: datetime) -> int:
+    live.mirror.catch_up([Topic.AUDIT])
+    entries = (json.decode(value, type=AuditEntry) for _, value in live.tables.scan(Topic.AUDIT))
+    return sum(entry.action in _DELETIONS and entry.at < before for entry in entries)
+
+
+def _warn(name: str, failure: Exception) -> None:
+    log.warning("The copy %s may still hold what was deleted: %s", name, str(failure))

@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -18,7 +19,7 @@ from wespoke.cluster.store import ClusterStore
 from wespoke.monitoring.monitor import Monitor
 from wespoke.monitoring.probes import answering
 from wespoke.replay.standing import require_live
-from wespoke.replay.upkeep import discard_expired_copies
+from wespoke.replay.upkeep import tend_namespaces
 from wespoke.settings import Settings
 from wespoke.worker.agent import StageAgent
 from wespoke.worker.stages import stage_work
@@ -27,7 +28,7 @@ from wespoke_connectors.outage import Outage
 from wespoke_schemas.topics import Topic
 
 CHECK_SECONDS = 0.25
-UPKEEP_SECONDS = 600
+UPKEEP_SECONDS = 15
 STOP_SECONDS = 25
 """Under the 30 s that Kubernetes and Docker Compose can be told to allow. Nothing is lost if it runs out."""
 
@@ -49,7 +50,9 @@ async def run_worker(settings: Settings, *, drain: bool) -> None:
         ClusterStore(replace(settings, data=str(folder)), create=True) as store,
         following(store.mirror, [Topic.CONTROL], fail),
         (monitor := Monitor(store)).running(fail),
-        repeating("upkeep of copies", lambda: discard_expired_copies(store), UPKEEP_SECONDS, fail),
+        repeating(
+            "upkeep of copies", lambda: tend_namespaces(store, datetime.now(UTC)), UPKEEP_SECONDS, fail
+        ),
     ):
         vitals.monitor = monitor
         work = stage_work(store, drain, stopping)

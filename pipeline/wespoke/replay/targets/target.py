@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
 from wespoke.embedded.store import FILE, EmbeddedStore
 from wespoke.replay.plan import ORIGIN_KEY, Origin, origin
-from wespoke.replay.standing import STANDBY_KEY, Standby, standby
+from wespoke.replay.standing import SCRATCH, STANDBY_KEY, Standby, standby
 from wespoke.settings import Settings
 from wespoke.store import Store
 from wespoke_connectors.tables import Row, StoreRefused, Tables
@@ -25,7 +25,8 @@ from wespoke_schemas.topics import Topic
 if TYPE_CHECKING:
     from wespoke.cluster.store import ClusterStore
 
-SCRATCH = ".replay"
+Check = Callable[[Store, str, Tables], None]
+"""Given the live store, and another's name and control table, refuses one that must not be written to."""
 
 
 class _Opened(EmbeddedStore):
@@ -41,20 +42,6 @@ class Target(ABC):
 
     def __init__(self, live: Store, name: str, tables: Tables) -> None:
         self.live, self.name, self.tables = live, name, tables
-
-    def check(self) -> None:
-        """Refuses a store that is anything but a replay of the live one, since it would be overwritten."""
-        if self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY) is None:
-            return
-        made, waiting = origin(self.tables), standby(self.tables)
-        if waiting is None and (replaced := standby(self.live.tables)) and replaced.live == self.name:
-            raise StoreRefused(f"{self.name} is live already.")
-        if not (
-            made and waiting and waiting.reason == "replay" and made.deployment_id == self.live.deployment.id
-        ):
-            raise StoreRefused(
-                f"{self.name} is in use, and is not a replay of this store. Choose another name."
-            )
 
     def begin(self, made: Origin) -> None:
         """The hash key carries over, since erasure marks are made with it. The index is its own."""
@@ -147,19 +134,43 @@ def scratch(settings: Settings) -> Iterator[Path]:
         lock.release()
 
 
+def require_replay(live: Store, name: str, tables: Tables) -> None:
+    """Refuses a store that is anything but new or a replay of the live one, since it would be overwritten."""
+    if tables.get(Topic.CONTROL, DEPLOYMENT_KEY) is None:
+        return
+    made, waiting = origin(tables), standby(tables)
+    if waiting is None and (replaced := standby(live.tables)) and replaced.live == name:
+        raise StoreRefused(f"{name} is live already.")
+    if not (made and waiting and waiting.reason == "replay" and made.deployment_id == live.deployment.id):
+        raise StoreRefused(f"{name} is in use, and is not a replay of this store. Choose another name.")
+
+
+def require_copy(live: Store, name: str, tables: Tables) -> None:
+    """A copy's name may since have been given to another store."""
+    record = tables.get(Topic.CONTROL, DEPLOYMENT_KEY)
+    related = record and json.decode(record, type=Deployment).fingerprint == live.deployment.fingerprint
+    if not (related and standby(tables)):
+        raise StoreRefused(f"{name} is live, or is no longer a copy of this store. It is left as it is.")
+
+
 @contextmanager
-def open_target(live: Store, name: str, partitions: int | None = None) -> Iterator[Target]:
-    settings = settings_of(live.settings, name)
-    name = own_name(settings)
+def open_target(
+    live: Store, name: str, check: Check, *, create: bool = False, partitions: int | None = None
+) -> Iterator[Target]:
+    """With `create`, a new namespace gets `partitions`, or else as many as the live one has."""
+    name = own_name(settings_of(live.settings, name))
     if name == own_name(live.settings):
         raise StoreRefused("A replay goes into a separate store. Choose another name.")
     with scratch(live.settings) as folder:
-        if settings.kafka:
-            from wespoke.replay.targets.namespace import Namespace
+        if live.settings.kafka:
+            from wespoke.replay.targets.namespace import create_namespace, open_namespace
 
-            with closing(Namespace(cast("ClusterStore", live), settings, folder, partitions)) as namespace:
+            on_kafka = cast("ClusterStore", live)
+            if create:
+                create_namespace(on_kafka, name, partitions)
+            with open_namespace(on_kafka, name, folder, check) as namespace:
                 yield namespace
         else:
             with closing(Folder(live, name)) as target:
-                target.check()
+                check(live, name, target.tables)
                 yield target
