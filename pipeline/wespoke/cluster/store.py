@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import replace
 
+from wespoke.cluster.folder import claim
 from wespoke.cluster.lag import passed_through
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
 from wespoke.replay.standing import inherited_topics, require_live
@@ -31,6 +32,7 @@ EFFECT_SECONDS = 20
 class ClusterStore(Store):
     def __init__(self, settings: Settings, *, create: bool) -> None:
         assert settings.kafka
+        self._claim = claim(Path(settings.data), settings.broker.namespace)
         super().__init__(settings, Tables(Path(settings.data) / FILE, durable=False))
         self.cluster = Cluster(settings.kafka, settings.broker)
         self.mirror = Mirror(self.cluster, self.tables)
@@ -96,3 +98,7 @@ class ClusterStore(Store):
         if topic is Topic.CONTROL:
             self.mirror.catch_up([topic])
             require_live(self.tables)
+
+    def close(self) -> None:
+        super().close()
+        self._claim.close()

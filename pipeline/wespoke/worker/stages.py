@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
+from wespoke.cluster.input import InputReader
 from wespoke.cluster.store import ClusterStore
 from wespoke.conversation.stage import ConversationStage
 from wespoke.extraction.llm.stage import LlmStage
@@ -16,7 +17,6 @@ from wespoke.worker.work.conversation import ConversationWork, Shared
 from wespoke.worker.work.index import IndexWork
 from wespoke.worker.work.intake import Envelope, IntakeWork
 from wespoke.worker.work.llm import LlmWork
-from wespoke_connectors.formats.records import RecordDecoder
 from wespoke_connectors.qdrant.base import Index, collection_name
 from wespoke_connectors.tables import Row, StoreRefused
 from wespoke_schemas.topics import Topic
@@ -31,11 +31,10 @@ def stage_work(
     store.deployment.check_model(settings)
     keyring = store.keyring
     entries = cluster.name(Topic.ENTRIES)
-    formats = {entries: "wespoke", **settings.input.topics}
-    described = cluster.describe(formats)
-    if missing := formats.keys() - described.keys():
+    decoders = InputReader(store).decoders
+    described = cluster.describe(decoders)
+    if missing := decoders.keys() - described.keys():
         raise StoreRefused(f"input.topics names topics that do not exist: {', '.join(sorted(missing))}")
-    decoders = {topic: RecordDecoder(settings.input, name) for topic, name in formats.items()}
     models, envelope = store.models, Envelope(keyring)
     models.load()
     shared = Shared(

@@ -11,6 +11,7 @@ from datetime import timedelta
 
 from msgspec import json
 
+from wespoke.cluster.input import InputReader
 from wespoke.cluster.store import ClusterStore
 from wespoke.conversation.admission.legs import Conversation, Leg, conversation_key
 from wespoke.conversation.admission.repeats import Sightings, sighting_key
@@ -18,7 +19,6 @@ from wespoke.conversation.admission.transcript import Transcript
 from wespoke.conversation.batching.order import Arrival, Position, in_order
 from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.masking.masker import MaskingError
-from wespoke.monitoring.dead_letters import InputReader
 from wespoke.replay.plan import Offsets
 from wespoke.replay.reading.rereading import Rereading, messages_of
 from wespoke_connectors.formats.base import BadInput
