@@ -130,6 +130,8 @@ def test_a_dead_letter_is_redriven_once_its_cause_is_mended(live):
     product = live.product
     listed = product.run("dead-letters", "list").stdout
     assert len(listed.splitlines()) == 2
+    assert "Recent dead letters: 2." in product.run("status", status=None).stdout
+    eventually(lambda: "Records refused" in live.worker.log.read_text())
 
     redriven = product.run("dead-letters", "redrive", "--all", status=1, INPUT_DATE_ORDER="dmy")
     assert "Re-drove 1; 1 still refused" in redriven.stderr

@@ -12,10 +12,13 @@ from wespoke.cli.options import json_option, with_settings
 from wespoke.cli.output import write_json, write_text
 from wespoke.monitoring.monitor import Monitor
 from wespoke.settings import Settings
-from wespoke.store import open_store
+from wespoke.store import Store, open_store
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.status import Health, Status
 from wespoke_schemas.topics import Topic
+
+RECENT_LETTERS = 1000
+"""Of each partition."""
 
 
 @click.command()
@@ -48,11 +51,23 @@ def status(settings: Settings, partitions: bool, watch: bool, as_json: bool) -> 
         while True:
             monitor.refresh()
             show(found := monitor.status())
+            if found.stages and found.mode == "kafka" and not as_json:
+                _mention_dead_letters(store)
             if not watch:
                 sys.exit(not found.healthy)
             time.sleep(settings.monitoring.interval_seconds)
             with suppress(Outage):
                 store.catch_up(Topic.CONTROL)
+
+
+def _mention_dead_letters(store: Store) -> None:
+    from wespoke.cluster.store import ClusterStore
+    from wespoke.monitoring.dead_letters import open_letters
+
+    assert isinstance(store, ClusterStore)
+    with suppress(Outage):
+        if letters := open_letters(store.cluster, RECENT_LETTERS):
+            click.echo(f"Recent dead letters: {len(letters):,}. `wespoke dead-letters list` shows them.")
 
 
 def _without_kafka(outage: Outage) -> Status:

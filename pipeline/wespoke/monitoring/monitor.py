@@ -11,7 +11,9 @@ from functools import partial
 from typing import NamedTuple
 
 from wespoke.monitoring.backlog import Backlog, ClusterBacklog, Waiting, embedded_backlog
+from wespoke.monitoring.metrics import Metric
 from wespoke.monitoring.providers import Check, provider_checks
+from wespoke.monitoring.totals import TOTALS
 from wespoke.replay.standing import copies, standby
 from wespoke.store import Store
 from wespoke_connectors.outage import Outage
@@ -50,6 +52,7 @@ class Monitor:
         self._copies, self._standby = copies(store.tables), standby(store.tables)
         self._readings: deque[_Reading] = deque(maxlen=SAMPLES)
         self._samples: deque[Sample] = deque(maxlen=SAMPLES)
+        self._refused = 0
 
     def refresh(self) -> None:
         """Asks everything once, on the caller's thread."""
@@ -96,7 +99,14 @@ class Monitor:
             log.info("The provider %s is %s", health.provider, "up again." if health.up else "down.")
         self._health[health.provider] = health
 
+    def _log_refusals(self) -> None:
+        """Here and not in each step, so that a flood of bad records is no flood of lines."""
+        before, self._refused = self._refused, sum(TOTALS.counts(Metric.DEAD_LETTERS_TOTAL).values())
+        if self._refused > before:
+            log.warning("Records refused: %d. `wespoke dead-letters list` says why.", self._refused - before)
+
     def _sample(self) -> None:
+        self._log_refusals()
         self._copies, self._standby = copies(self._store.tables), standby(self._store.tables)
         try:
             backlog = self._ask()
