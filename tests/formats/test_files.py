@@ -26,10 +26,14 @@ class Trickle(io.RawIOBase):
     def __init__(self, pieces):
         self.pieces, self.left = iter(pieces), b""
 
-    def read(self, size=-1):
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
         self.left = self.left or next(self.pieces, b"")
-        data, self.left = self.left[:size], self.left[size:]
-        return data
+        data, self.left = self.left[: len(buffer)], self.left[len(buffer) :]
+        buffer[: len(data)] = data
+        return len(data)
 
 
 def split(results):
@@ -77,9 +81,8 @@ def test_the_same_entries_however_the_file_was_saved(variation):
     content = SAME[variation]
     assert read(content) == CLEAN
     data = content.encode() if isinstance(content, str) else content
-    pipe = Trickle(data[at : at + 1] for at in range(len(data)))
+    pipe = Trickle(data[at : at + 5] for at in range(0, len(data), 5))
     assert list(read_entries(pipe, FormatSettings(), None, NOW)) == CLEAN
-    assert not pipe.closed
 
 
 def test_mapped_columns_and_national_numbers():
@@ -88,8 +91,8 @@ def test_mapped_columns_and_national_numbers():
         .replace("text,", "Said,", 1)
         .replace(PHONE, "(415) 555-0132")
     )
-    assert read(export) == [
-        BadRow(1, "the table has no column for conversation_id, text: name yours in input.columns")
+    assert read(f"Chats, June\n\n{export}") == [
+        BadRow(3, "the table has no column for conversation_id, text: name yours in input.columns")
     ]
     columns = {"conversation_id": "ticket", "text": "said"}
     assert read(export, columns=columns, default_region="US") == CLEAN

@@ -5,14 +5,11 @@ import io
 import json
 from collections import deque
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from msgspec import Struct
 
 from wespoke_connectors.formats.base import MAX_RECORD, BadInput
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 _OTHER_FILES = {
     b"PK\x03\x04": "a ZIP archive or an Excel workbook: unpack it, or save the sheet as CSV",
@@ -37,9 +34,10 @@ class Lines:
     """
 
     def __init__(self, stream: BinaryIO, encoding: str | None) -> None:
-        head, body = _opening(stream)
-        if head.startswith(b"\x1f\x8b"):
-            head, body = _opening(gzip.GzipFile(fileobj=body))
+        # A second buffer would wait until it was full, and so hold back the lines of a live pipe.
+        raw = stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(cast(Any, stream))
+        body = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+        head = body.peek(4)[:4]
         if head in _OTHER_FILES:
             raise BadInput(f"the file is {_OTHER_FILES[head]}")
         self._text = io.TextIOWrapper(body, encoding or json.detect_encoding(head), "surrogateescape")
@@ -58,29 +56,3 @@ class Lines:
         for line in reversed(list(lines)):
             self._returned.appendleft(line)
             self.number -= line[-1:] == "\n"
-
-
-class _Rejoined(io.RawIOBase):
-    """The bytes that were looked at, then the rest of a stream that cannot seek. Leaves the stream open."""
-
-    def __init__(self, head: bytes, rest: BinaryIO | gzip.GzipFile) -> None:
-        self._head = head
-        # `read` would wait for a full buffer, and so hold back the lines of a live pipe.
-        self._read = getattr(rest, "read1", rest.read)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        data, self._head = self._head or self._read(len(view)), b""
-        view[: len(data)] = data
-        return len(data)
-
-
-def _opening(stream: BinaryIO | gzip.GzipFile) -> tuple[bytes, BinaryIO]:
-    """The first four bytes, and the whole stream."""
-    head = b""
-    while len(head) < 4 and (more := stream.read(4 - len(head))):
-        head += more
-    return head, io.BufferedReader(_Rejoined(head, stream))

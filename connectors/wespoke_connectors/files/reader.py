@@ -29,7 +29,7 @@ def read_entries(
     """The file's entries in order, with a `BadRow` for each part that cannot be read.
 
     Without a format, each record is recognised by its shape; an unknown name is a `ValueError`.
-    The stream need not seek, is read in constant memory, and is left open.
+    The stream need not seek, is read in constant memory, and is of no further use.
     """
     return _read(stream, format_named(None if format in LAYOUTS else format), Delivery(settings, now))
 
@@ -39,7 +39,10 @@ def _read(stream: BinaryIO, format: Format | None, delivery: Delivery) -> Iterat
     try:
         lines = Lines(stream, delivery.settings.encoding)
         header = _find_header(lines, delivery.settings)
-        yield from _table(lines, header, delivery) if header else _records(lines, format, delivery)
+        if isinstance(header, BadRow):
+            yield header
+        else:
+            yield from _table(lines, header, delivery) if header else _records(lines, format, delivery)
     except BadInput as error:
         yield BadRow(1, str(error))
     except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -50,11 +53,11 @@ def _read(stream: BinaryIO, format: Format | None, delivery: Delivery) -> Iterat
         )
 
 
-def _find_header(lines: Lines, settings: FormatSettings) -> Header | None:
-    """A table's header, past any title; or None, with nothing consumed, if the file is not a table."""
+def _find_header(lines: Lines, settings: FormatSettings) -> Header | BadRow | None:
+    """A table's header past any title, or what it lacks. None, with nothing consumed, if it is no table."""
     above: list[str] = []
     nearest: Header | None = None
-    size = 0
+    size = nearest_line = 0
     while len(above) < _MAX_LINES_ABOVE and size <= MAX_RECORD and (line := lines.read()):
         if not above and line.isspace():
             continue
@@ -66,11 +69,10 @@ def _find_header(lines: Lines, settings: FormatSettings) -> Header | None:
         if not header.missing:
             return header
         if len(header.names) > 1 and (nearest is None or len(header.fields) > len(nearest.fields)):
-            nearest = header
+            nearest, nearest_line = header, lines.number - line.endswith("\n")
     if nearest and not starts_record(above[-1]):
-        raise BadInput(
-            f"the table has no column for {', '.join(nearest.missing)}: name yours in input.columns"
-        )
+        missing = ", ".join(nearest.missing)
+        return BadRow(nearest_line, f"the table has no column for {missing}: name yours in input.columns")
     lines.put_back(above)
     return None
 
