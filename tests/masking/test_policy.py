@@ -2,8 +2,9 @@ import msgspec
 import pytest
 
 from tests.masking.talking import talk
-from wespoke.masking import kinds, registry
+from wespoke.masking import kinds
 from wespoke.masking.masker import Masker, MaskingError
+from wespoke.masking.presidio import registry
 from wespoke.masking.settings import MaskingSettings
 
 
@@ -23,7 +24,7 @@ def test_a_kept_type_stays_readable_and_the_rest_is_masked():
 
 
 def test_keeping_a_type_uncovers_no_card_or_ssn():
-    masker = masker_with(policy=dict.fromkeys(kinds.MASKED_BY_DEFAULT - kinds.ALWAYS_MASKED, "keep"))
+    masker = masker_with(policy=dict.fromkeys(kinds.SECRETS - kinds.ALWAYS_MASKED, "keep"))
     for question in ("phone number", "account number", "date of birth", "email", "order number"):
         for card in ("4539 1488 0343 6467", "378282246310005"):
             assert talk(masker, f"A: what's your {question}", card)[1] == "<CARD>"

@@ -111,7 +111,7 @@ def test_a_failure_gives_no_text_back_and_quotes_none(masker, monkeypatch):
     def fail(tokens, taken):
         raise ValueError(tokens.text)
 
-    monkeypatch.setattr(search, "find_runs", fail)
+    monkeypatch.setattr(search, "find_numbers", fail)
     text = "my pin is 4821"
     with pytest.raises(MaskingError, match="ValueError") as caught:
         masker.mask(MaskState(), "customer", text)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from wespoke.masking.kinds import ALWAYS_MASKED
 from wespoke.masking.settings import MaskingSettings
-from wespoke.masking.tokens import Found, Tokens
+from wespoke.masking.text.tokens import Found, Tokens
 
 
 class AllowList:

@@ -26,7 +26,9 @@ ALWAYS_MASKED = frozenset(
 )
 """Cards, credentials and government ids: no policy keeps them."""
 
-MASKED_BY_DEFAULT = ALWAYS_MASKED | {ACCOUNT_NUMBER, BANK_CODE, IBAN, DATE_OF_BIRTH, PHONE, EMAIL, NUMBER}
+SECRETS = ALWAYS_MASKED | {ACCOUNT_NUMBER, BANK_CODE, IBAN, DATE_OF_BIRTH, PHONE, EMAIL, NUMBER}
+"""Masked unless the policy says otherwise."""
+
 KEPT_BY_DEFAULT = frozenset({NAME, ADDRESS, REFERENCE})
 
 # Subjects that explain a number. They steer masking, and are never placeholders.
@@ -46,8 +48,13 @@ IDENTIFIERS = frozenset({REFERENCE, PRODUCT})
 WORDED = frozenset({PASSWORD, SECURITY_ANSWER, API_KEY, EMAIL})
 """Secrets that can be made of any words."""
 
+NUMERIC = SECRETS - WORDED
+
 LETTERED = WORDED | {GOVERNMENT_ID, IBAN, ONE_TIME_CODE, BANK_CODE, ACCOUNT_NUMBER, PIN, NUMBER}
 """Secrets that can hold letters."""
+
+LONG_NUMBER = 7
+"""The fewest digits that are masked when nothing explains them."""
 
 USUAL_DIGITS: dict[str, tuple[int, ...]] = {
     CARD: (15, 16),

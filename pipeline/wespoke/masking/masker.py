@@ -4,12 +4,12 @@ from msgspec import Struct
 
 from wespoke.masking import kinds
 from wespoke.masking.allowed import AllowList
-from wespoke.masking.dialogue import across_gap
-from wespoke.masking.recognizers import Recognizers
+from wespoke.masking.dialogue.carry import across_gap
+from wespoke.masking.presidio.recognizers import Recognizers
 from wespoke.masking.search import TurnSearch
 from wespoke.masking.settings import MaskingSettings
 from wespoke.masking.state import MaskState
-from wespoke.masking.tokens import Found, Tokens
+from wespoke.masking.text.tokens import Found, Tokens
 from wespoke_schemas.entry import Role
 from wespoke_schemas.turn import MaskedText
 

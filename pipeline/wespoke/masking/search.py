@@ -5,23 +5,25 @@ from collections.abc import Iterable
 
 from wespoke.masking import kinds
 from wespoke.masking.allowed import AllowList
-from wespoke.masking.cues import Cue, find_cues
-from wespoke.masking.dialogue import advance
-from wespoke.masking.emails import find_emails
-from wespoke.masking.extent import extent_of
-from wespoke.masking.number_reader import NumberReader
-from wespoke.masking.number_words import SOUND_ALIKES
-from wespoke.masking.offered import find_offered, find_written_secrets
-from wespoke.masking.phrases import Phrases
-from wespoke.masking.pieces import STARTERS
-from wespoke.masking.places import find_addresses, find_given, widen_addresses
-from wespoke.masking.recognizers import Recognizers
-from wespoke.masking.replies import find_replies
-from wespoke.masking.runs import Run, find_runs, is_letter
+from wespoke.masking.cues.cue import Cue
+from wespoke.masking.cues.matching import find_cues
+from wespoke.masking.dialogue.carry import advance
+from wespoke.masking.figures.chains import find_numbers
+from wespoke.masking.figures.runs import Run, may_hold_spoken_number
+from wespoke.masking.kinds import SECRETS
+from wespoke.masking.names.addresses import find_addresses, find_given, widen_addresses
+from wespoke.masking.numbers.edges import with_edges
+from wespoke.masking.numbers.judge import NumberJudge
+from wespoke.masking.presidio.recognizers import Recognizers
 from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
-from wespoke.masking.talk import FILLERS, TALK
-from wespoke.masking.tokens import Found, Tokens
-from wespoke.masking.written import (
+from wespoke.masking.text.everyday_words import FILLERS, TALK
+from wespoke.masking.text.letters import is_letter
+from wespoke.masking.text.tokens import Found, Tokens
+from wespoke.masking.worded.by_cue import find_offered, find_written_secrets
+from wespoke.masking.worded.by_question import find_replies
+from wespoke.masking.worded.phrases import Phrases
+from wespoke.masking.written.emails import find_emails
+from wespoke.masking.written.patterns import (
     find_bank_codes,
     find_feast_days,
     find_ibans,
@@ -105,8 +107,7 @@ class TurnSearch:
 
     def numbers(self, masked: frozenset[str], allowed: AllowList, *, every_run: bool) -> None:
         tokens = self._tokens
-        may_be_misheard = bool(self._spoken_of) and not SOUND_ALIKES.keys().isdisjoint(tokens.words)
-        if not (self._has_figures or may_be_misheard) and STARTERS.isdisjoint(tokens.words):
+        if not (self._has_figures or may_hold_spoken_number(tokens, expected=bool(self._spoken_of))):
             return
         # Across a gap, even the figure of "6 digit code" is masked.
         self._taken.update(
@@ -115,20 +116,20 @@ class TurnSearch:
             for index in range(cue.first, cue.last + 1)
             if not (every_run and tokens.words[index].isdigit())
         )
-        if not (runs := find_runs(tokens, self._taken)):
+        if not (runs := find_numbers(tokens, self._taken)):
             return
-        reader = NumberReader(tokens, self._cues, self._state, self._recognizers, self._caller)
+        judge = NumberJudge(tokens, self._cues, self._state, self._recognizers, self._caller)
         allowed_words = allowed.words(tokens)
         for run in runs:
             is_allowed = allowed.has_number(run.chain) or {run.first, run.last} <= allowed_words
-            kind = reader.read(run, allowed=is_allowed)
+            kind = judge.kind_of(run, allowed=is_allowed)
             if every_run and kind not in masked and self._is_digits(run):
                 kind, self._dictation = kinds.NUMBER, Dictation(kinds.NUMBER)
-            if kind in kinds.MASKED_BY_DEFAULT:
-                self.found.append(extent_of(tokens, run, kind, self._taken))
+            if kind in SECRETS:
+                self.found.append(with_edges(tokens, run, kind, self._taken))
             elif kind and kind in masked:
                 self.found.append(tokens.found(run.first, run.last, kind))
-        last = reader.context.dictation
+        last = judge.context.dictation
         if last is not self._state.dictation and last and (last.kind in masked or not self._dictation):
             self._dictation, self._unsure = last, False
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from wespoke.masking.kinds import ALWAYS_MASKED, KEPT_BY_DEFAULT, MASKED_BY_DEFAULT
+from wespoke.masking.kinds import ALWAYS_MASKED, KEPT_BY_DEFAULT, SECRETS
 
 
 class CustomPattern(Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,7 +34,7 @@ class MaskingSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """A DistilBERT tagger, by Hugging Face name or folder. Loaded only to mask names or addresses."""
 
     def __post_init__(self) -> None:
-        known = MASKED_BY_DEFAULT | KEPT_BY_DEFAULT | {pattern.type for pattern in self.patterns}
+        known = SECRETS | KEPT_BY_DEFAULT | {pattern.type for pattern in self.patterns}
         for kind, action in self.policy.items():
             if kind not in known:
                 raise ValueError(f"unknown masking type {kind!r}; the types are {', '.join(sorted(known))}")
@@ -45,7 +45,7 @@ class MaskingSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     def masked_types(self) -> frozenset[str]:
         """Every type that this policy masks."""
-        actions = dict.fromkeys(MASKED_BY_DEFAULT | {p.type for p in self.patterns}, "mask") | self.policy
+        actions = dict.fromkeys(SECRETS | {p.type for p in self.patterns}, "mask") | self.policy
         return frozenset(kind for kind, action in actions.items() if action == "mask")
 
 

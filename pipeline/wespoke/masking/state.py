@@ -4,6 +4,8 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+from wespoke.masking import kinds
+
 MOST_LENGTHS = 6
 
 
@@ -37,6 +39,10 @@ class Dictation(Struct, frozen=True, array_like=True):
     age: int = 0
     finished: bool = False
     """Whether it has reached its end: an e-mail address its domain, a number its last digits."""
+
+    def is_unfinished(self) -> bool:
+        """Whether more digits are still to come."""
+        return not self.finished and self.digits < kinds.USUAL_DIGITS.get(self.kind, (0,))[0]
 
 
 class MaskState(Struct, frozen=True, omit_defaults=True):

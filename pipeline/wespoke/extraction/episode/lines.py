@@ -7,12 +7,12 @@ from itertools import islice
 from msgspec import Struct
 
 from wespoke.extraction.episode import english as en
-from wespoke.extraction.episode.agent import agent_sentence, offered
-from wespoke.extraction.episode.clauses import spell_out
-from wespoke.extraction.episode.customer import customer_sentence
+from wespoke.extraction.episode.clauses.passages import Passage, passages
+from wespoke.extraction.episode.clauses.spelling import spell_out
 from wespoke.extraction.episode.english import Clause
-from wespoke.extraction.episode.gists import Passage, passages
-from wespoke.extraction.episode.sentences import is_fragment, order_in
+from wespoke.extraction.episode.reporting.agent import agent_sentence, offered
+from wespoke.extraction.episode.reporting.customer import customer_sentence
+from wespoke.extraction.episode.reporting.sentences import is_fragment, order_in
 
 CLEAREST_WANT = 5
 ACCEPTED_OFFER = 6
@@ -76,7 +76,7 @@ def _clauses(text: str, gists: Sequence[tuple[int, int]]) -> Iterator[tuple[Clau
 
 def _stands_alone(clause: Clause) -> bool:
     """Not "if you get an error" with nothing to follow, nor the tail of a message that was split."""
-    if len(clause) > 1 and clause[0].isdigit() and clause[1] in en.CONJUNCTIONS | en.SUBJECTS:
+    if len(clause) > 1 and clause[0].isdigit() and (clause[1] in en.CONJUNCTIONS or clause[1] in en.SUBJECTS):
         return False
     if not clause or clause[0] not in ("if", "while", "as", "although") or "," in clause:
         return True

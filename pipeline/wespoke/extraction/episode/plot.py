@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from copy import copy
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
@@ -71,7 +70,7 @@ _MISDIAL = re.compile(r"\bwrong number\b|\b(?:pocket|butt) ?dial", re.I)
 
 def advance(plot: Plot, turn: Turn, reading: Reading) -> Plot:
     """The plot after one more turn."""
-    plot, acts = copy(plot), reading.acts
+    plot, acts = replace(plot), reading.acts
     if turn.after_gap:
         plot.offer = None
     if turn.role == "tool":

@@ -1,9 +1,9 @@
 """Tells a plot as a story."""
 
 from wespoke.extraction.episode import topics
-from wespoke.extraction.episode.customer import in_the_past
 from wespoke.extraction.episode.lines import WEIGHTY_DEED
 from wespoke.extraction.episode.plot import MAX_LISTED, Plot, Told, Turning, weightiest
+from wespoke.extraction.episode.reporting.customer import in_the_past
 from wespoke_schemas.episode import Story
 
 MAX_SUMMARY_WORDS = 60

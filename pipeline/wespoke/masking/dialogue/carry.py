@@ -1,0 +1,134 @@
+"""Carries what a turn asks for, and what it leaves open, on to the next turn."""
+
+from wespoke.masking import kinds
+from wespoke.masking.cues.cue import Cue
+from wespoke.masking.dialogue.questions import asked_for
+from wespoke.masking.dialogue.requests import is_announcement
+from wespoke.masking.kinds import SECRETS
+from wespoke.masking.state import Dictation, MaskState, Subject, Weight
+from wespoke.masking.text.everyday_words import FILLERS, TALK
+from wespoke.masking.text.tokens import Tokens, word_set
+
+_LIFE = {Weight.HINTED: 4, Weight.NAMED: 16, Weight.ASKED: 8}
+"""For how many turns a subject keeps each weight."""
+_WORDED_LIFE = 4
+_DICTATION_LIFE = 6
+_MOST_SUBJECTS = 8
+
+_LONGEST_MURMUR = 8
+_ACCEPTING = word_set("""
+    thanks thank correct verified matches match perfect great lovely brilliant that passed gracias correcto
+""")
+_MURMURS = (FILLERS - {"thanks", "thank"}) | word_set("at ahead continue carry")
+
+
+def advance(
+    state: MaskState,
+    tokens: Tokens,
+    cues: list[Cue],
+    caller: bool,
+    dictation: Dictation | None,
+    *,
+    unsure: bool,
+) -> MaskState:
+    """The state after a turn.
+
+    `dictation` is the last value in the turn, if it held one. `unsure` says that it may be mere talk, or
+    only a part of the answer, so that its question stays open.
+    """
+    if caller and not (cues or dictation or state.subjects or state.dictation):
+        return state
+    given = {cue.kind for cue in cues if cue.answered} | ({dictation.kind} if dictation else set())
+    raised = _raised(state, tokens, cues, caller, given)
+    if caller:
+        settled = given - {dictation.kind} if dictation and unsure else given
+        if state.subjects and not TALK.issuperset(tokens.words):
+            # A question that was not understood vouches for one reply, and not for all that follows.
+            settled = settled | {kinds.OTHER}
+    else:
+        settled = _left_behind(state, tokens, raised, read_back=dictation is not None)
+        # The caller asked how much, or when, and has been told.
+        settled |= given & {kinds.QUANTITY, kinds.SCHEDULE}
+    kept = [aged for subject in state.subjects if (aged := _aged(subject, settled=subject.kind in settled))]
+    if unsure:
+        kept = [Subject(s.kind, s.weight, 1) if s.kind in given else s for s in kept]
+    answered = [Subject(kind, Weight.NAMED, 3) for kind in sorted(given & SECRETS)] if given else []
+    subjects: dict[str, Subject] = {}
+    for subject in sorted(
+        (*raised, *kept, *answered), key=lambda subject: subject.weight is not Weight.ASKED
+    ):
+        known = subjects.setdefault(subject.kind, subject)
+        if subject.weight > known.weight:
+            subjects[subject.kind] = Subject(subject.kind, subject.weight, known.age)
+
+    last = state.dictation
+    if dictation is None and last and last.age < _DICTATION_LIFE:
+        # The agent ends a secret in words by more than a murmur, and a whole number by more than small talk.
+        idle = _MURMURS if last.kind in kinds.WORDED else TALK
+        accepted = not (caller or last.is_unfinished() or idle.issuperset(tokens.words))
+        dictation = Dictation(last.kind, last.digits, last.lengths, last.age + 1, last.finished or accepted)
+    return MaskState(tuple(subjects.values())[:_MOST_SUBJECTS], dictation)
+
+
+def across_gap(state: MaskState) -> MaskState:
+    """The state when turns are missing: any secret may have been asked for, and nothing harmless is sure."""
+    subjects = [subject for subject in state.subjects if subject.kind in SECRETS]
+    if all(subject.kind != kinds.PASSWORD for subject in subjects):
+        subjects.append(Subject(kinds.PASSWORD, Weight.HINTED, _LIFE[Weight.HINTED]))
+    last = state.dictation
+    if not (last and last.kind in SECRETS and last.age <= 1):
+        last = Dictation(kinds.SECURITY_ANSWER, age=1)
+    return MaskState(tuple(subjects), last)
+
+
+def _left_behind(state: MaskState, tokens: Tokens, raised: list[Subject], *, read_back: bool) -> set[str]:
+    """The kinds that the agent, after this turn, is no longer waiting for."""
+    if not state.subjects:
+        return set()
+    spoken_of, last = {subject.kind for subject in state.subjects}, state.dictation
+    if any(subject.weight is Weight.ASKED for subject in raised):
+        return spoken_of
+    left = spoken_of - SECRETS if any(subject.kind in SECRETS for subject in raised) else set()
+    if last and last.kind in kinds.WORDED and last.age <= 1:
+        accepts = read_back or not _ACCEPTING.isdisjoint(tokens.words)
+        if len(tokens.words) > _LONGEST_MURMUR or (accepts and last.kind != kinds.EMAIL):
+            left.add(last.kind)
+    return left
+
+
+def _aged(subject: Subject, *, settled: bool) -> Subject | None:
+    is_awaited = subject.weight is Weight.ASKED and subject.kind in SECRETS
+    life = _LIFE[subject.weight] if subject.kind in kinds.NUMERIC or is_awaited else _WORDED_LIFE
+    if subject.weight is Weight.ASKED and (settled or subject.age >= life):
+        return Subject(subject.kind, Weight.NAMED, max(subject.age, 3)) if subject.kind in SECRETS else None
+    return Subject(subject.kind, subject.weight, subject.age + 1) if subject.age < life else None
+
+
+def _is_stray_verb(tokens: Tokens, cue: Cue) -> bool:
+    """Whether "ends" or "starting with" has neither digits nor an owner: "when the course ends"."""
+    is_verb = tokens.words[cue.first].startswith(("end", "finish", "start", "begin"))
+    return cue.fragment and not cue.names and is_verb and tokens.word(cue.first - 1) not in ("it", "")
+
+
+def _may_announce(tokens: Tokens, cue: Cue) -> bool:
+    return cue.names or (cue.kind == kinds.REFERENCE and tokens.words[cue.last + 1 : cue.last + 3] == ["is"])
+
+
+def _raised(
+    state: MaskState, tokens: Tokens, cues: list[Cue], caller: bool, given: set[str]
+) -> list[Subject]:
+    """What the turn asks for, in order, and then what else it speaks of, the latest first."""
+    if not cues:
+        return [] if caller else [Subject(kind, Weight.ASKED) for kind in asked_for(state, tokens, cues)]
+    cues = [cue for cue in cues if not (cue.answered or _is_stray_verb(tokens, cue))][-_MOST_SUBJECTS:]
+    if caller:
+        asked = [cue.kind for cue in cues[-1:] if _may_announce(tokens, cue) and is_announcement(tokens, cue)]
+    else:
+        asked = asked_for(state, tokens, cues)
+    spoken_of = [
+        Subject(cue.kind, Weight.NAMED if cue.names else Weight.HINTED)
+        for cue in sorted(cues, key=lambda cue: (not cue.names, -cue.first))
+        if cue.kind in SECRETS
+        or (cue.kind not in given and (cue.kind in kinds.IDENTIFIERS or (cue.names and caller)))
+    ]
+    return [Subject(kind, Weight.ASKED) for kind in asked] + spoken_of

@@ -1,0 +1,1 @@
+"""Step 7, only if the policy masks them: finds names and addresses."""

@@ -1,0 +1,1 @@
+"""Presidio's recognisers, which several steps consult."""
