@@ -1,4 +1,4 @@
-"""What the benchmarks share: input, and the CPU time and memory of a command."""
+"""What the benchmarks share: input, the CPU time and memory of a command, and tables."""
 
 import gzip
 import json
@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import islice
@@ -92,3 +92,10 @@ def deployment(broker: Broker, **variables: object) -> Iterator[Any]:
             yield product
         finally:
             product.close()
+
+
+def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In Markdown, as the docs have it."""
+    for row in (heading, ["---"] * len(heading), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)
