@@ -21,8 +21,8 @@ from msgspec import json
 
 from wespoke.conversation.recording.vectors import pack
 from wespoke.memory.ledger import HANDLES, ledger_prefix
-from wespoke.recall.patterns import Patterns
-from wespoke.recall.search import Query, Searcher
+from wespoke.recall.patterns.finder import Patterns
+from wespoke.recall.search.searcher import Query, Searcher
 from wespoke.recall.viewer import Viewer
 from wespoke.settings import Settings
 from wespoke.store import Store, open_store

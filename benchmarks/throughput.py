@@ -18,7 +18,7 @@ from tests.support.calls import call
 from tests.support.product import Wespoke
 from wespoke.access.grant import Grant
 from wespoke.access.view import View
-from wespoke.recall.search import Searcher
+from wespoke.recall.search.searcher import Searcher
 from wespoke.store import open_store
 
 PEERS = ROOT / ".venv-peers/bin/python"

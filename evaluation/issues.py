@@ -13,8 +13,8 @@ import msgspec
 import numpy as np
 
 from wespoke.embedded.store import EmbeddedStore
-from wespoke.recall.pattern_settings import PatternSettings
-from wespoke.recall.rising import Traffic, find_surges
+from wespoke.recall.patterns.rising import Traffic, find_surges
+from wespoke.recall.patterns.settings import PatternSettings
 from wespoke.settings import load_settings
 from wespoke_connectors.embedding.base import Vectors
 from wespoke_schemas.entry import Entry

@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 from issues import episode_vectors, report
 
-from wespoke.recall.groups import group_of
-from wespoke.recall.pattern_settings import PatternSettings
-from wespoke.recall.rising import EARLIER_WINDOWS, Traffic, find_surges
+from wespoke.recall.patterns.groups import group_of
+from wespoke.recall.patterns.rising import EARLIER_WINDOWS, Traffic, find_surges
+from wespoke.recall.patterns.settings import PatternSettings
 from wespoke_connectors.embedding.base import Vectors
 from wespoke_connectors.embedding.onnx import OnnxEmbedder
 

@@ -17,7 +17,7 @@ from wespoke.identity.settings import ScopeSettings
 from wespoke.masking.settings import MaskingSettings
 from wespoke.memory.settings import MemorySettings
 from wespoke.monitoring.settings import MonitoringSettings
-from wespoke.recall.pattern_settings import PatternSettings
+from wespoke.recall.patterns.settings import PatternSettings
 from wespoke_connectors.embedding.settings import EmbeddingSettings
 from wespoke_connectors.formats.settings import FormatSettings
 from wespoke_connectors.kafka.settings import BrokerSettings

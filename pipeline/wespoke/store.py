@@ -17,7 +17,7 @@ from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import Topic
 
 if TYPE_CHECKING:
-    from wespoke.recall.index import StoreIndex
+    from wespoke.recall.indexing.index import StoreIndex
 
 
 class Store(ABC):
@@ -41,7 +41,7 @@ class Store(ABC):
     @cached_property
     def index(self) -> "StoreIndex":
         """The search index of `tables`' memories."""
-        from wespoke.recall.index import open_index
+        from wespoke.recall.indexing.index import open_index
 
         return open_index(self.settings, self.deployment, self.tables)
 

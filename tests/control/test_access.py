@@ -8,7 +8,7 @@ from tests.support.embedded import AT, InProcess
 from wespoke.access.grant import PERMISSIONS, Grant
 from wespoke.access.keys import authenticate, create_key, list_keys, revoke_key
 from wespoke.access.view import View
-from wespoke.recall.search import Searcher
+from wespoke.recall.search.searcher import Searcher
 from wespoke.refusals import Forbidden, NotFound
 from wespoke_schemas.topics import handle_key
 

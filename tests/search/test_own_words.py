@@ -9,8 +9,8 @@ import pytest
 from tests.support.calls import call
 from tests.support.embedded import AT
 from wespoke.demo.calls import sample_entries
-from wespoke.recall.patterns import Patterns
-from wespoke.recall.reindex import reindex
+from wespoke.recall.indexing.reindex import reindex
+from wespoke.recall.patterns.finder import Patterns
 from wespoke.recall.viewer import Viewer
 from wespoke_schemas.memory import Memory
 from wespoke_schemas.topics import Topic

@@ -8,11 +8,11 @@ import pytest
 
 from tests.support.calls import call
 from tests.support.embedded import AT, InProcess
-from wespoke.recall.pattern_settings import PatternSettings
-from wespoke.recall.patterns import Patterns
-from wespoke.recall.rising import Traffic, find_surges
+from wespoke.recall.patterns.finder import Patterns
+from wespoke.recall.patterns.rising import Traffic, find_surges
+from wespoke.recall.patterns.settings import PatternSettings
+from wespoke.recall.patterns.wording import common_phrases, common_words, fixed_topics
 from wespoke.recall.viewer import Viewer
-from wespoke.recall.wording import common_phrases, common_words, fixed_topics
 from wespoke_connectors.formats.base import BadInput
 
 AGENT = Viewer("default", agent_id="support")

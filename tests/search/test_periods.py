@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wespoke.recall.periods import find_period
-from wespoke.recall.question import read_question
+from wespoke.recall.search.periods import find_period
+from wespoke.recall.search.question import read_question
 
 WEDNESDAY = datetime(2026, 7, 1, 15, tzinfo=UTC)
 

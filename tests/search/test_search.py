@@ -7,7 +7,7 @@ import pytest
 from tests.support.calls import call
 from tests.support.embedded import AT
 from wespoke.control.edits import Editor
-from wespoke.recall.search import Query, Searcher
+from wespoke.recall.search.searcher import Query, Searcher
 from wespoke.recall.viewer import Viewer
 from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.topics import Topic

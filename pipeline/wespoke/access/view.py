@@ -26,8 +26,8 @@ from wespoke_schemas.reading.current import profile_at
 from wespoke_schemas.search import Hit, Issue, Similar
 
 if TYPE_CHECKING:
-    from wespoke.recall.patterns import Patterns
-    from wespoke.recall.search import Searcher
+    from wespoke.recall.patterns.finder import Patterns
+    from wespoke.recall.search.searcher import Searcher
 
 NOTHING = "Nothing is remembered about that caller."
 MOST_SHARED_LINES = 20
@@ -232,7 +232,7 @@ class View:
         limit: int = 10,
     ) -> list[Hit]:
         """Without an individual, one that oversees searches all callers, and any other only shared memory."""
-        from wespoke.recall.search import KINDS, Query
+        from wespoke.recall.search.searcher import KINDS, Query
 
         grant, viewer = self.grant, self.viewer
         if individual_id is not None and not self.sees_caller(individual_id):

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from wespoke.api.background import repeating
-from wespoke.api.feed import Feed
+from wespoke.api.feeds.feed import Feed
 from wespoke.api.limits import RateLimit
+from wespoke.background import repeating
 from wespoke.console.directory import Directory
 from wespoke.embedded.store import EmbeddedStore
 from wespoke.monitoring.monitor import Monitor
-from wespoke.recall.patterns import Patterns
-from wespoke.recall.search import Searcher
+from wespoke.recall.patterns.finder import Patterns
+from wespoke.recall.search.searcher import Searcher
 from wespoke.store import Store
 
 
@@ -43,11 +43,11 @@ class Service:
 
 def _feed(store: Store) -> Feed:
     if isinstance(store, EmbeddedStore):
-        from wespoke.api.live import Live
+        from wespoke.api.feeds.live import Live
 
         return Live(store)
 
-    from wespoke.api.replica import Replica
+    from wespoke.api.feeds.replica import Replica
     from wespoke.cluster.store import ClusterStore
 
     assert isinstance(store, ClusterStore)

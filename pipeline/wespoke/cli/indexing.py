@@ -7,7 +7,7 @@ from functools import partial
 from rich.console import Console
 from rich.progress import Progress
 
-from wespoke.recall.index import Report
+from wespoke.recall.indexing.index import Report
 from wespoke.store import Store
 
 

@@ -12,7 +12,7 @@ from wespoke.access.view import View
 from wespoke.cli.options import space_option, with_settings
 from wespoke.control.notes import save_note
 from wespoke.monitoring.logs import service_logs
-from wespoke.recall.search import Searcher
+from wespoke.recall.search.searcher import Searcher
 from wespoke.refusals import Forbidden, NotFound
 from wespoke.settings import Settings
 from wespoke.store import Store, open_store

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 import click
 from filelock import FileLock, Timeout
 
-from wespoke.api.background import repeating
+from wespoke.background import repeating
 from wespoke.cli.options import with_settings
 from wespoke.cluster.store import ClusterStore
 from wespoke.monitoring.logs import service_logs

@@ -8,7 +8,7 @@ import click
 from wespoke.cli.indexing import update_index
 from wespoke.cli.options import at_option, json_option, space_option, with_settings
 from wespoke.cli.output import write_json, write_text
-from wespoke.recall.patterns import MOST_SIMILAR, Patterns
+from wespoke.recall.patterns.finder import MOST_SIMILAR, Patterns
 from wespoke.recall.reader import Reader
 from wespoke.recall.viewer import Viewer
 from wespoke.settings import Settings

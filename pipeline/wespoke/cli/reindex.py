@@ -6,7 +6,7 @@ import click
 
 from wespoke.cli.indexing import progress_bar
 from wespoke.cli.options import with_settings
-from wespoke.recall import reindex as reindexing
+from wespoke.recall.indexing import reindex as reindexing
 from wespoke.settings import Settings
 from wespoke.store import open_store
 from wespoke_schemas.topics import Topic

@@ -15,7 +15,7 @@ from wespoke.cli.indexing import update_index
 from wespoke.cli.options import at_option, json_option, space_option, with_settings
 from wespoke.cli.output import write_json, write_text
 from wespoke.recall.reader import UnknownCaller
-from wespoke.recall.search import KINDS, MOST_HITS, Searcher
+from wespoke.recall.search.searcher import KINDS, MOST_HITS, Searcher
 from wespoke.settings import Settings
 from wespoke.store import open_store
 from wespoke_connectors.files.json_values import json_values

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 from msgspec.structs import replace
 
 from wespoke.embedded.store import FILE
-from wespoke.recall.index import FOLDER
+from wespoke.recall.indexing.index import FOLDER
 from wespoke.replay.standing import STANDBY_KEY, copies, copy_key, inherited_topics, pruning_key, standby
 from wespoke.replay.targets.target import (
     open_target,

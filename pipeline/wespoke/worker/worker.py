@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
-from wespoke.api.background import repeating
+from wespoke.background import repeating
 from wespoke.cluster.lag import lags, stage_inputs
 from wespoke.cluster.store import ClusterStore
 from wespoke.monitoring.monitor import Monitor

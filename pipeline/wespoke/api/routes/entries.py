@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from wespoke.access.writing import Pen
 from wespoke.api.call import PUBLIC, Call
-from wespoke.api.feed import Refusals
+from wespoke.api.feeds.feed import Refusals
 from wespoke.api.limits import MOST_ENTRIES, MOST_ENTRIES_BYTES
 from wespoke.api.openapi import RawBody
 from wespoke.refusals import Forbidden

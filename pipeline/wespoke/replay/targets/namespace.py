@@ -10,7 +10,7 @@ from confluent_kafka import Consumer
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from wespoke.api.background import repeating
+from wespoke.background import repeating
 from wespoke.cluster.store import ClusterStore
 from wespoke.conversation.routes import partition_of, routed
 from wespoke.embedded.store import FILE

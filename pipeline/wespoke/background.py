@@ -1,4 +1,4 @@
-"""Work that a server does beside its requests."""
+"""Work that a long-running process repeats on a thread."""
 
 import logging
 import threading

@@ -16,9 +16,9 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from wespoke.api.background import repeating
-from wespoke.api.feed import INDEX_SECONDS, Refusals
+from wespoke.api.feeds.feed import INDEX_SECONDS, Refusals
 from wespoke.api.limits import MOST_ENTRIES
+from wespoke.background import repeating
 from wespoke.conversation.batching.batcher import Batcher
 from wespoke.conversation.batching.order import LATEST_FIRST_SEQ, Arrival, Position
 from wespoke.embedded.driver import EntriesRefused

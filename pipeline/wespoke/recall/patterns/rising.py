@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wespoke.recall.groups import (
+from wespoke.recall.patterns.groups import (
     LEAST_APART,
     Members,
     Numbers,
@@ -15,7 +15,7 @@ from wespoke.recall.groups import (
     groups_of,
     standing_out,
 )
-from wespoke.recall.pattern_settings import PatternSettings
+from wespoke.recall.patterns.settings import PatternSettings
 from wespoke_connectors.embedding.base import Vectors
 
 EARLIER_WINDOWS = 7

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from wespoke.api.background import repeating
-from wespoke.api.feed import INDEX_SECONDS, Refusals
+from wespoke.api.feeds.feed import INDEX_SECONDS, Refusals
+from wespoke.background import repeating
 from wespoke.cluster.store import ClusterStore
 from wespoke_connectors.kafka.following import following
 from wespoke_schemas.entry import Entry

@@ -9,9 +9,9 @@ from msgspec import Struct, field, json
 
 from wespoke.memory.ledger import ledger_prefix
 from wespoke.recall.queries import query_vector
-from wespoke.recall.question import check_text, read_question
-from wespoke.recall.ranking import item_weight, message_merit, relevance, timeliness
 from wespoke.recall.reader import Reader
+from wespoke.recall.search.question import check_text, read_question
+from wespoke.recall.search.ranking import item_weight, message_merit, relevance, timeliness
 from wespoke.recall.viewer import Holding, Sight, Viewer
 from wespoke.store import Store
 from wespoke_connectors.embedding.base import Embedder

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.conversation.recording.vectors import pack
 from wespoke.deployment import DEPLOYMENT_KEY
-from wespoke.recall.index import Report
+from wespoke.recall.indexing.index import Report
 from wespoke.stage import Output, Step
 from wespoke.store import Store
 from wespoke_connectors.tables import StoreRefused, Tables

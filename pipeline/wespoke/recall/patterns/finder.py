@@ -10,13 +10,13 @@ import numpy as np
 from msgspec import json
 
 from wespoke.memory.ledger import ledger_prefix
-from wespoke.recall.groups import group_of
+from wespoke.recall.patterns.groups import group_of
+from wespoke.recall.patterns.rising import EARLIER_WINDOWS, Surge, Traffic, find_surges
+from wespoke.recall.patterns.wording import common_phrases, common_words, fixed_topics, words_of
 from wespoke.recall.queries import query_vector
-from wespoke.recall.question import check_text
 from wespoke.recall.reader import Reader
-from wespoke.recall.rising import EARLIER_WINDOWS, Surge, Traffic, find_surges
+from wespoke.recall.search.question import check_text
 from wespoke.recall.viewer import Viewer
-from wespoke.recall.wording import common_phrases, common_words, fixed_topics, words_of
 from wespoke.store import Store
 from wespoke_connectors.embedding.base import Embedder, Vectors
 from wespoke_connectors.formats.base import BadInput

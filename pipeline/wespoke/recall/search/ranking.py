@@ -9,8 +9,8 @@ import re
 from collections import defaultdict
 from datetime import datetime
 
-from wespoke.recall.periods import MONTHS
-from wespoke.recall.question import Question
+from wespoke.recall.search.periods import MONTHS
+from wespoke.recall.search.question import Question
 from wespoke_connectors.qdrant.base import Matches, Scores
 from wespoke_schemas.memory import Memory, message_key
 from wespoke_schemas.profile import Decay, Item

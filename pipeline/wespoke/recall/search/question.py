@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from wespoke.recall.periods import Period, find_period
+from wespoke.recall.search.periods import Period, find_period
 from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.entry import Role
 from wespoke_schemas.episode import Episode

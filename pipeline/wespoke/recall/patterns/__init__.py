@@ -1,0 +1,1 @@
+"""Patterns across callers: similar conversations and rising issues."""
