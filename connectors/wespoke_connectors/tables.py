@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ Row = tuple[str, bytes | None]
 
 LOCK_WAIT_SECONDS = 600
 PAGE_ROWS = 1000
+LOG_PAGES = 8000
 SMALL_BYTES = 16 << 20
 SCRUB_SECONDS_A_BYTE = 3600 / (1 << 30)
 """An hour for each GiB."""
@@ -54,6 +56,8 @@ class Tables:
             )
             self._connections.append(db)
             db.execute(f"PRAGMA synchronous = {self._synchronous}")
+            # Keys are hashes, so a step writes all over each index. A long log copies pages back less often.
+            db.execute(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
             # Overwrites nearly all of a deleted row at once. `scrub` does the rest.
             db.execute("PRAGMA secure_delete = ON")
             self._local.db = db
@@ -106,20 +110,19 @@ class Tables:
         return int(self._db.execute(query, (prefix, prefix + _AFTER_EVERY_CHARACTER)).fetchone()[0])
 
     def write(self, topic: Topic, rows: Iterable[Row]) -> None:
-        """Applies rows in order. Changed memories are queued for the index."""
-        execute = self._db.execute
+        """The last row of each key counts. Changed memories are queued for the index."""
+        db, latest = self._db, dict(rows)
         put = f"INSERT INTO {topic} VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value"
-        for key, value in rows:
-            if value is None:
-                if execute(f"DELETE FROM {topic} WHERE key = ?", (key,)).rowcount:
-                    execute("INSERT OR IGNORE INTO notes VALUES ('deleted', 'yes')")
-            else:
-                execute(put, (key, value))
-            if topic is Topic.MEMORIES:
-                execute("INSERT INTO unindexed (key) VALUES (?)", (key,))
+        db.executemany(put, [row for row in latest.items() if row[1] is not None])
+        deleted = [(key,) for key, value in latest.items() if value is None]
+        if deleted and db.executemany(f"DELETE FROM {topic} WHERE key = ?", deleted).rowcount:
+            db.execute("INSERT OR IGNORE INTO notes VALUES ('deleted', 'yes')")
+        if topic is Topic.MEMORIES:
+            db.executemany("INSERT INTO unindexed (key) VALUES (?)", zip(latest))
 
     def clear(self, topic: Topic) -> None:
-        self.write(topic, ((key, None) for key, _ in self.scan(topic)))
+        while page := list(islice(self.scan(topic), PAGE_ROWS)):
+            self.write(topic, ((key, None) for key, _ in page))
 
     def unindexed(self, limit: int, after: int = 0) -> tuple[int, list[Row]]:
         """The oldest changes that the index lacks, and the mark to pass to `indexed` once it has them."""

@@ -43,16 +43,18 @@ class Step:
         self._tables, self._state = tables, state
         self.now = now
         self.changed: dict[str, bytes | None] = {}
+        self._unwritten: dict[str, bytes | None] = {}
         self.outputs: list[Output] = []
         self.tally = Tally()
         self.arrived: dict[str, float] = {}
         """By conversation id, when the entries behind this step arrived. The driver says, if it knows."""
 
     def get(self, key: str, model: type[T]) -> T | None:
-        value = self._tables.get(self._state, key)
+        value = self.changed[key] if key in self.changed else self._tables.get(self._state, key)
         return None if value is None else json.decode(value, type=model)
 
     def rows(self, prefix: str, until: str | None = None) -> Iterator[tuple[str, bytes]]:
+        self.write_state()
         return self._tables.scan(self._state, prefix, until=until)
 
     def scan(self, prefix: str, model: type[T]) -> Iterator[tuple[str, T]]:
@@ -69,8 +71,13 @@ class Step:
             self.delete(key)
 
     def _change(self, key: str, value: bytes | None) -> None:
-        self._tables.write(self._state, [(key, value)])
-        self.changed[key] = value
+        self.changed[key] = self._unwritten[key] = value
+
+    def write_state(self) -> None:
+        """Puts the changes so far into the tables. The driver calls it last, inside its transaction."""
+        if self._unwritten:
+            self._tables.write(self._state, self._unwritten.items())
+            self._unwritten = {}
 
     def publish(self, topic: Topic, key: str, value: object | None) -> None:
         """Writes to a topic that readers follow. None is a tombstone."""

@@ -11,10 +11,11 @@ from wespoke.identity.stage import IdentityStage
 from wespoke.memory.stage import MemoryStage
 from wespoke.monitoring.totals import TOTALS, Totals
 from wespoke.replay.standing import require_live
-from wespoke.stage import Output, Stage, Step, addressed
+from wespoke.stage import Stage, Step, addressed
 from wespoke.store import Store
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.outage import Outage
+from wespoke_connectors.tables import Row
 from wespoke_schemas.commands import Command
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import TOPICS, Topic
@@ -113,7 +114,7 @@ class Driver:
         with self._tables.transaction():
             begin(step := Step(self._tables, self._conversation.state, now))
             tallies = [step.tally]
-            self._deliver(step.outputs, inboxes)
+            self._deliver(step, inboxes)
             # The LLM stage has work without commands too: batches fall due, and calls finish.
             inboxes.setdefault(self.llm.inbox, [])
             while stage := next((stage for stage in self._stages if stage.inbox in inboxes), None):
@@ -121,14 +122,18 @@ class Driver:
                 taken = [stage.decoder.decode(value) for value in inboxes.pop(stage.inbox)]
                 step.trace(taken)
                 stage.apply(taken, step)
-                self._deliver(step.outputs, inboxes)
+                self._deliver(step, inboxes)
                 tallies.append(step.tally)
         for tally in tallies:
             self._totals.add(tally)
 
-    def _deliver(self, outputs: list[Output], inboxes: dict[Topic, list[bytes]]) -> None:
-        for topic, key, value in outputs:
+    def _deliver(self, step: Step, inboxes: dict[Topic, list[bytes]]) -> None:
+        step.write_state()
+        rows: dict[Topic, list[Row]] = defaultdict(list)
+        for topic, key, value in step.outputs:
             if TOPICS[topic].compacted:
-                self._tables.write(topic, [(key, value)])
+                rows[topic].append((key, value))
             elif value is not None:
                 inboxes[topic].append(value)
+        for topic, written in rows.items():
+            self._tables.write(topic, written)

@@ -86,6 +86,7 @@ class StageWork(Work):
         step.trace(commands)
         self._stage.apply(commands, step)
         self._continue(step, now)
+        step.write_state()
         changes = [Output(self._stage.state, key, value) for key, value in step.changed.items()]
         return [*changes, *step.outputs, *super().perform(tables, now)]
 
