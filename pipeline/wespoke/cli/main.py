@@ -1,5 +1,6 @@
 """The `wespoke` command. A subcommand's module is imported only when it runs."""
 
+import gc
 import logging
 import os
 import sys
@@ -65,4 +66,6 @@ def main() -> None:
     """
     # The matrices here are small, so idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Little of our garbage is cyclic. At the default of 700, collecting takes a fifth of start-up.
+    gc.set_threshold(20_000)
     logging.basicConfig(stream=sys.stderr, level=logging.WARNING, format="%(levelname)s %(message)s")
