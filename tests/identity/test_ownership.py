@@ -8,7 +8,7 @@ from wespoke.access.grant import Grant
 from wespoke.control import people
 from wespoke.identity.graph import CROWD
 from wespoke.recall.reader import SharedHandle, UnknownCaller
-from wespoke_schemas.commands import Ruling
+from wespoke_schemas.commands import Ruling, Seen
 from wespoke_schemas.topics import Topic
 
 ADMIN = Grant(role="admin")
@@ -150,3 +150,16 @@ def test_the_order_of_identity_events_does_not_change_who_owns_what(scripted, wh
     assert len(owned) == len(set(owned))
     if not any(together for _, together in ruled):
         assert all(len(identities["external_id"]) <= 1 for _, identities, _ in found)
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from(HANDLES)), min_size=2, max_size=9))
+def test_handles_that_come_in_one_step_give_what_they_give_one_by_one(scripted, shown):
+    opened = [entry for made in calls(None, None, None, None) for entry in made]
+    commands = [Seen("default", f"c{number}", 0, AT, (handle,)) for number, handle in shown]
+    together, singly = scripted().ingest(opened), scripted().ingest(opened)
+    together.store.send(*commands)
+    for command in commands:
+        singly.store.send(command)
+    assert together.export() == singly.export()
+    assert list(together.tables.scan(Topic.HANDLES)) == list(singly.tables.scan(Topic.HANDLES))

@@ -62,8 +62,8 @@ class Graph:
 
     def region(self, handles: Iterable[str]) -> Region:
         """Follows edges outwards, but not through a handle that is shared for good."""
-        region, queue = Region(), list(handles)
-        visited = set(queue)
+        region, visited = Region(), set(handles)
+        queue = list(visited)
         while queue:
             handle = queue.pop()
             closed = self.mark(handle).shared

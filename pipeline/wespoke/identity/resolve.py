@@ -3,9 +3,10 @@
 A handle is `kind:value`. A link is a set of handles that one caller showed in one conversation.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import blake2b
 
 Link = tuple[str, ...]
@@ -40,7 +41,14 @@ class Ownership:
         return [link for link, owner in self.of_link.items() if owner == anchor]
 
     def handles_of(self, anchor: str) -> tuple[str, ...]:
-        return tuple(sorted(handle for handle, owner in self.of_handle.items() if owner == anchor))
+        return tuple(self._handles.get(anchor, ()))
+
+    @cached_property
+    def _handles(self) -> dict[str | None, list[str]]:
+        handles = defaultdict(list)
+        for handle, owner in sorted(self.of_handle.items()):
+            handles[owner].append(handle)
+        return handles
 
 
 class _Groups:
@@ -124,5 +132,5 @@ def _bridged(claimants_of_phones: Iterable[set[str]], with_email: set[str]) -> l
         kinds = [kind_of(named), *map(kind_of, others)]
         if kinds == ["external_id", "email"] and named not in with_email:
             pairs.add((named, others[0]))
-    ends = [end for pair in pairs for end in pair]
-    return [pair for pair in pairs if all(ends.count(end) == 1 for end in pair)]
+    ends = Counter(end for pair in pairs for end in pair)
+    return [pair for pair in pairs if all(ends[end] == 1 for end in pair)]

@@ -4,8 +4,9 @@ It sees one command for each conversation, not for each turn, so one partition s
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import groupby
 
 from msgspec import json
 
@@ -28,16 +29,21 @@ class IdentityStage:
         self._keyring = keyring
 
     def apply(self, commands: Sequence[IdentityCommand], step: Step) -> None:
-        for command in commands:
-            space = _Space(command.space, Graph(command.space, self._keyring, step), step)
-            if isinstance(command, Seen):
-                space.see(command)
-            elif isinstance(command, Ruling):
-                space.rule(command)
-            elif isinstance(command, Left):
-                space.leave(command)
-            else:
-                space.erase(command)
+        """Settles a run of `Seen` at once, so that a backlog costs no more for a caller with many handles."""
+        for name, of_space in groupby(commands, lambda command: command.space):
+            space = _Space(name, Graph(name, self._keyring, step), step)
+            for command in of_space:
+                if isinstance(command, Seen):
+                    space.see(command)
+                    continue
+                space.settle()
+                if isinstance(command, Ruling):
+                    space.rule(command)
+                elif isinstance(command, Left):
+                    space.leave(command)
+                else:
+                    space.erase(command)
+            space.settle()
 
 
 @dataclass(frozen=True)
@@ -45,32 +51,45 @@ class _Space:
     name: str
     graph: Graph
     step: Step
+    unsettled: dict[LegRecord, tuple[LegRow, Link]] = field(default_factory=dict)
+    """Legs that have shown new handles, each with all of its handles. The graph does not have them yet."""
 
     def see(self, seen: Seen) -> None:
-        leg = LegRow(seen.conversation_id, seen.leg, seen.started_at)
+        leg = LegRecord(seen.conversation_id, seen.leg)
         if self.graph.mark(leg).erased_at:
             return
-        old = self.graph.link_of(leg)
+        old = self.unsettled[leg][1] if leg in self.unsettled else self.graph.link_of(leg)
         link = tuple(sorted({*old, *seen.handles}))
         if link == old:
             return
         if erased_at := self._erased_since(link, seen.started_at):
+            self.settle()
             self._erase_leg(leg, old, erased_at)
             self._erase_aliases(link, erased_at)
-            return
+        else:
+            self.unsettled[leg] = LegRow(leg.conversation_id, leg.leg, seen.started_at), link
 
-        region = self.graph.region(link)
+    def settle(self) -> None:
+        """Adds the unsettled legs to the graph, and tells them and all whom they affect who owns them."""
+        if not self.unsettled:
+            return
+        region = self.graph.region(handle for _, link in self.unsettled.values() for handle in link)
         before = region.resolve()
-        if old:
-            self.graph.remove_leg(leg, old)
-            if old in region.links and not next(self.graph.legs(old), None):
-                self.graph.remove_link(old, region)
-        if link not in region.links:
-            self.graph.add_link(link, region)
+        relinked = set()
+        for leg, link in self.unsettled.values():
+            if old := self.graph.link_of(leg):
+                relinked.add(leg)
+                self.graph.remove_leg(leg, old)
+                if old in region.links and not next(self.graph.legs(old), None):
+                    self.graph.remove_link(old, region)
+            if link not in region.links:
+                self.graph.add_link(link, region)
+            self.graph.put_leg(leg, link)
         after = self._announce(before, region)
-        self.graph.put_leg(leg, link)
-        if after.of_link[link] or old:
-            self._assign(leg, after.of_link[link])
+        for leg, link in self.unsettled.values():
+            if after.of_link[link] or leg in relinked:
+                self._assign(leg, after.of_link[link])
+        self.unsettled.clear()
 
     def rule(self, ruling: Ruling) -> None:
         stronger, weaker = sorted(ruling.handles, key=strength)
