@@ -87,9 +87,31 @@ def test_a_reused_id_without_numbers_does_not_mix_callers_who_are_named_on_every
     assert sorted(len(export["messages"]) for export in store.export()) == [2, 3][: 1 + (second == "crm-2")]
 
 
-@pytest.mark.parametrize("turns", [("C: fact name = Ann", "C: hello?"), ("C: fact name = Ann",)])
-def test_a_slow_reply_that_names_nobody_stays_in_its_thread(scripted, turns):
-    reply = call("c", "A: Sorry", "C: fact pet + cat", at=LATER, who=None, seq=None, entry_id=None)
+@pytest.mark.parametrize("last", ["crm-1", "crm-2"])
+@pytest.mark.parametrize("at", ["2026-06-01T10:02:00", LATER])
+@pytest.mark.parametrize("agents_name_them", [True, False])
+def test_a_reused_id_whose_numbers_go_on_keeps_an_unnamed_opening_apart(scripted, last, at, agents_name_them):
+    first = call("c", "A: Hello", "C: fact name = Ann", "C: bye")
+    again = call("c", *["S: -"] * 3, "A: Hello", "C: fact pet + cat", "C: thanks", at=at, who=last)[3:]
+    del again[0]["customer"], again[1]["customer"]
+    if not agents_name_them:
+        del first[0]["customer"]
+    store = scripted().ingest(first, [] if at == LATER else event("end", "2026-06-01T10:01:00"), again[:2])
+    assert store.values("crm-1") == ["Ann"]
+    store.ingest(again, first, again)
+    assert store.values(last) == (["Ann", "cat"] if last == "crm-1" else ["cat"])
+    assert len(store.messages()) == 6
+
+
+@pytest.mark.parametrize(
+    ("turns", "replies"),
+    [
+        (["C: fact name = Ann"], ["A: Sorry", "C: fact pet + cat"]),
+        (["C: fact name = Ann", "C: hello?"], ["A: Sorry", "A: fact pet + cat"]),
+    ],
+)
+def test_a_slow_reply_from_a_side_that_seldom_names_the_caller_stays_in_its_thread(scripted, turns, replies):
+    reply = call("c", *replies, at=LATER, who=None, seq=None, entry_id=None)
     assert scripted().ingest(call("c", *turns, seq=None), reply).values("crm-1") == ["Ann", "cat"]
 
 

@@ -1,6 +1,6 @@
 """With an LLM: hands an episode's masked turns to the LLM stage, and takes its results back."""
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from wespoke.control.agents import AgentSettings
 from wespoke.conversation.admission.admitted import Run
@@ -23,7 +23,7 @@ def hand_over(
     Returns those of them that the agent never stores, so that their turns are withheld now, from the LLM too.
     """
     if not state.extracted:
-        state.episode = replace(state.episode, **asdict(local.story))
+        state.retell(local.story)
     withheld = [claim for claim in local.claims if not agent.stores(claim)]
     told = _told(state)
     for turns, claims in portions(run.turns, local, withheld, most_turns):
@@ -56,7 +56,7 @@ def take_back(result: Extracted, step: Step) -> list[Addition]:
     if state is None or result.turns[0] < state.extracted:
         return []
     state.extracted = result.turns[1]
-    state.episode = replace(state.episode, **asdict(result.story))
+    state.retell(result.story)
     return [Addition(state, [], result.claims)]
 
 

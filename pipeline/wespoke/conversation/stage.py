@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from msgspec import Raw, json
-from msgspec.structs import asdict, replace
 
 from wespoke.control.agents import Agents
 from wespoke.conversation.admission.admit import Admission
-from wespoke.conversation.admission.admitted import OpenEpisode
+from wespoke.conversation.admission.admitted import OpenEpisode, Run
 from wespoke.conversation.admission.legs import Conversation, conversation_key
 from wespoke.conversation.handover import hand_over, hand_over_end, hand_over_redaction, take_back
 from wespoke.conversation.recording.episodes import EpisodeState
@@ -15,7 +14,7 @@ from wespoke.conversation.recording.recorder import Addition, Recorder
 from wespoke.conversation.removal import drop_episode, episodes_of, erase_leg, on_timer
 from wespoke.conversation.timers import due_timers
 from wespoke.deployment import Keyring
-from wespoke.extraction.base import Batch
+from wespoke.extraction.base import Batch, Extraction
 from wespoke.models import Models
 from wespoke.settings import Settings
 from wespoke.stage import Step
@@ -24,7 +23,6 @@ from wespoke_schemas.commands import Assign, ConversationCommand, DropEpisode, E
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.memory import episode_key
 from wespoke_schemas.topics import Topic
-from wespoke_schemas.turn import Turn
 
 
 class ConversationStage:
@@ -54,38 +52,32 @@ class ConversationStage:
 
     def learn(self, episodes: list[OpenEpisode], step: Step) -> None:
         """Extracts from turns that are already masked, and records them."""
-        self._recorder.record(self._extract(episodes, step), step)
+        self._extract(episodes, step)
+        self._recorder.record([Addition(e.state, e.messages(), e.claims, e.acts) for e in episodes], step)
 
     def _admission(self, step: Step) -> Admission:
         return Admission(self._settings, self._keyring, self._models, self._agents, step)
 
-    def _extract(self, episodes: list[OpenEpisode], step: Step) -> list[Addition]:
+    def _extract(self, episodes: list[OpenEpisode], step: Step) -> None:
         """Takes one round, unless an episode changes its visibility midway."""
-        claims: list[list[Claim]] = [[] for _ in episodes]
-        acts: list[dict[Turn, frozenset[str]]] = [{} for _ in episodes]
         for round_ in range(max((len(episode.runs) for episode in episodes), default=0)):
-            due = [
-                (e.state, e.runs[round_], c, a)
-                for e, c, a in zip(episodes, claims, acts, strict=True)
-                if round_ < len(e.runs)
-            ]
-            batches = [Batch(run.turns, _saved(state.extractor), run.shared) for state, run, *_ in due]
-            for (state, run, found, tagged), result in zip(due, self._models.extract(batches), strict=True):
-                state.extractor = Raw(result.state)
-                tagged.update(zip(run.turns, result.acts, strict=False))
-                if self._settings.llm.model:
-                    agent = self._agents.of(state.space, state.episode.agent_id)
-                    found += hand_over(state, run, result, agent, self._settings.llm.max_entries, step)
-                    continue
-                state.episode = replace(state.episode, **asdict(result.story))
-                found += [claim for claim in result.claims if run.shared or claim.kind != "resource"]
+            due = [(episode, episode.runs[round_]) for episode in episodes if round_ < len(episode.runs)]
+            batches = [Batch(run.turns, episode.state.extractor_state, run.shared) for episode, run in due]
+            for (episode, run), result in zip(due, self._models.extract(batches), strict=True):
+                episode.state.extractor = Raw(result.state)
+                episode.acts.update(zip(run.turns, result.acts, strict=False))
+                episode.claims += self._settle(episode.state, run, result, step)
         for episode in episodes:
             if episode.ended and episode.state.handed_over:
                 hand_over_end(episode.state, step)
-        return [
-            Addition(e.state, [t for run in e.runs for t in run.turns if t.role != "tool"], c, a)
-            for e, c, a in zip(episodes, claims, acts, strict=True)
-        ]
+
+    def _settle(self, state: EpisodeState, run: Run, result: Extraction, step: Step) -> list[Claim]:
+        """The claims to record now. With an LLM, the local ones wait for its word."""
+        if self._settings.llm.model:
+            agent = self._agents.of(state.space, state.episode.agent_id)
+            return hand_over(state, run, result, agent, self._settings.llm.max_entries, step)
+        state.retell(result.story)
+        return [claim for claim in result.claims if run.shared or claim.kind != "resource"]
 
     def apply(self, commands: Sequence[ConversationCommand], step: Step) -> None:
         for command in commands:
@@ -117,7 +109,3 @@ class ConversationStage:
             for episode in episodes_of(key, conversation, command.leg, step):
                 episode.move(command.owner, step)
         step.put(key, conversation)
-
-
-def _saved(state: Raw) -> bytes | None:
-    return None if bytes(state) == b"null" else bytes(state)

@@ -6,6 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from wespoke.conversation.recording.episodes import EpisodeState
+from wespoke_schemas.claim import Claim
 from wespoke_schemas.turn import Turn
 
 
@@ -22,6 +23,12 @@ class OpenEpisode:
     state: EpisodeState
     runs: list[Run] = field(default_factory=list)
     ended: bool = False
+    claims: list[Claim] = field(default_factory=list)
+    """With `acts`, what the extractor has found in the runs."""
+    acts: dict[Turn, frozenset[str]] = field(default_factory=dict)
+
+    def messages(self) -> list[Turn]:
+        return [turn for run in self.runs for turn in run.turns if turn.role != "tool"]
 
     def extend(self, agent_id: str, channel: str | None, at: datetime) -> None:
         told = self.state.episode

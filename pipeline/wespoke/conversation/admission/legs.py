@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from wespoke.conversation.admission.transcript import Transcript
 from wespoke.deployment import Keyring
+from wespoke.identity.resolve import KINDS, kind_of
 from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.entry import Entry
 
@@ -38,14 +39,23 @@ class Leg(Struct, omit_defaults=True):
     """A timer will delete it, unless it has a handle by then."""
     named: dict[str, int] = field(default_factory=dict)
     """For each role, how many of its latest messages in a row named the caller."""
+    named_at: datetime | None = None
+    """The time of the latest entry that did."""
 
-    def note_naming(self, entry: Entry) -> None:
+    def note_naming(self, entry: Entry, at: datetime) -> None:
+        if entry.customer:
+            self.named_at = max(self.named_at or at, at)
         if entry.role:
             self.named[entry.role] = self.named.get(entry.role, 0) + 1 if entry.customer else 0
 
     def would_be_named_in(self, entry: Entry) -> bool:
         """Its producer names the caller in each such message, and not just once."""
         return bool(entry.role and self.named.get(entry.role)) and sum(self.named.values()) > 1
+
+    def may_have_gone(self, at: datetime, idle: timedelta) -> bool:
+        """Since the caller was last named, the conversation has ended or a long time has passed."""
+        named_at = self.named_at or self.latest
+        return at > named_at + idle or (self.ended_at is not None and named_at <= self.ended_at < at)
 
     def is_of(self, handles: list[str]) -> bool:
         return _same_caller(self.handles, handles)
@@ -97,9 +107,28 @@ class Conversation(Struct, omit_defaults=True):
             return None
         apart = silent or at < leg.started_at - idle
         if not handles:
-            stranger = apart and entry.seq is None and leg.would_be_named_in(entry)
+            gone = apart or (not leg.erased and leg.may_have_gone(at, idle))
+            stranger = gone and leg.would_be_named_in(entry)
             return None if stranger or (silent and leg.ended_at) else number
         return None if ended or (apart and leg.handles) else number
+
+    def add(self, entry: Entry, number: int | None, idle: timedelta) -> tuple[int, datetime]:
+        """Counts an entry in that leg, or in a new one. Returns the leg's number and the entry's time."""
+        at = entry.timestamp
+        if number is None:
+            number = len(self.legs)
+            self.legs.append(Leg(at, at))
+        leg = self.legs[number]
+        if entry.type != "message" and at > leg.latest + idle:
+            # Vendors' events carry no time of their own, and one that comes late must not stretch the call.
+            at = leg.latest
+        self.entries += 1
+        self.current = number
+        leg.started_at, leg.latest = min(leg.started_at, at), max(leg.latest, at)
+        leg.note_naming(entry, at)
+        if entry.type == "end":
+            leg.ended_at = at
+        return number, at
 
     def check_room(self, number: int | None, entry: Entry, handles: list[str]) -> None:
         """Raises `BadInput` if the entry would take the conversation past a limit."""
@@ -116,6 +145,8 @@ class Conversation(Struct, omit_defaults=True):
             raise BadInput(f"the caller has already shown {MOST_HANDLES} handles in this conversation")
 
     def _active_at(self, at: datetime, candidates: list[int]) -> int:
+        if len(candidates) == 1:
+            return candidates[0]
         started = [number for number in candidates if self.legs[number].started_at <= at]
         newest = max(started, key=lambda number: self.legs[number].started_at, default=None)
         if newest is not None and self.legs[newest].erased and at <= self.legs[newest].latest:
@@ -127,13 +158,15 @@ class Conversation(Struct, omit_defaults=True):
 
 
 def _kinds(handles: list[str]) -> set[str]:
-    return {handle.partition(":")[0] for handle in handles}
+    return set(map(kind_of, handles))
 
 
 def _same_caller(ours: list[str], theirs: list[str]) -> bool:
     """They share a handle, and no stronger kind of handle tells them apart: two people may share a phone."""
+    if ours == theirs:
+        return bool(ours)
     shared = _kinds([handle for handle in theirs if handle in ours])
     if not shared:
         return False
     both = _kinds(ours) & _kinds(theirs)
-    return next(kind for kind in ("external_id", "email", "phone") if kind in both) in shared
+    return next(kind for kind in KINDS if kind in both) in shared

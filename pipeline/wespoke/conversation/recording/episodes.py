@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 from msgspec import Raw, Struct, field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from wespoke.conversation.recording.vectors import pack
 from wespoke.conversation.recording.weights import RAISING, turn_weight
@@ -17,7 +17,7 @@ from wespoke.stage import Step
 from wespoke_connectors.embedding.base import Vectors
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.commands import SHARED, Forget, Observation, Redact, Withdraw
-from wespoke_schemas.episode import Episode
+from wespoke_schemas.episode import Episode, Story
 from wespoke_schemas.memory import Memory, claim_key, episode_key, message_key
 from wespoke_schemas.topics import Topic
 from wespoke_schemas.turn import Turn
@@ -58,6 +58,14 @@ class EpisodeState(Struct, omit_defaults=True):
     """How many turns have gone to the LLM stage."""
     extracted: int = 0
     """One past the number of the latest turn whose result has come back from it."""
+
+    @property
+    def extractor_state(self) -> bytes | None:
+        saved = bytes(self.extractor)
+        return None if saved == b"null" else saved
+
+    def retell(self, story: Story) -> None:
+        self.episode = replace(self.episode, **asdict(story))
 
     def add_to_gist(self, vector: Vectors, weight: float) -> None:
         """It is rounded after each turn, so it does not depend on where batches are cut."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NamedTuple
 
-from msgspec.structs import asdict, replace
+import numpy as np
 
 from wespoke.control.agents import Agents, AgentSettings
 from wespoke.conversation.recording.episodes import Acts, EpisodeState, claim_text
@@ -14,6 +14,7 @@ from wespoke.memory.mentions import mentions
 from wespoke.memory.settings import MemorySettings
 from wespoke.models import Models
 from wespoke.stage import Step
+from wespoke_connectors.embedding.base import Vectors
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.commands import author_of
 from wespoke_schemas.episode import Story
@@ -26,6 +27,9 @@ class Addition(NamedTuple):
     claims: Sequence[Claim]
     acts: Acts = MappingProxyType({})
 
+    def texts(self) -> list[str]:
+        return [*(turn.text for turn in self.turns), *map(claim_text, self.claims)]
+
 
 @dataclass(frozen=True)
 class Recorder:
@@ -37,29 +41,26 @@ class Recorder:
         """Calls the embedder once for all of them."""
         switches = [self.agents.of(state.space, author_of(state.episode)) for state, *_ in additions]
         allowed = list(map(_allowed, additions, switches))
-        texts = [
-            text
-            for _, turns, claims, _ in allowed
-            for text in (*(t.text for t in turns), *map(claim_text, claims))
-        ]
-        vectors = self.models.embed(texts) if texts else None
+        texts = [text for addition in allowed for text in addition.texts()]
+        vectors = self.models.embed(texts) if texts else np.empty((0, 0), np.float32)
         start = 0
-        for (state, turns, claims, acts), agent in zip(allowed, switches, strict=True):
-            middle, end = start + len(turns), start + len(turns) + len(claims)
-            if turns and vectors is not None:
-                days = 0 if "message" in agent.never_store else self.settings.message_days
-                first = state.messages
-                state.add_turns(turns, acts, vectors[start:middle], step, keep=days != 0)
-                if days:
-                    set_timer(DropMessages(state.key, first, state.messages), days, step)
-            if agent.retention_days:
-                state.arrived_at = step.now
-                set_timer(DropEpisodeAt(state.key, step.now), agent.retention_days, step)
-            new = (
-                state.add_claims(claims, vectors[middle:end], step) if claims and vectors is not None else {}
-            )
-            state.save(new, step)
+        for addition, agent in zip(allowed, switches, strict=True):
+            end = start + len(addition.turns) + len(addition.claims)
+            self._store(addition, agent, vectors[start:end], step)
             start = end
+
+    def _store(self, addition: Addition, agent: AgentSettings, vectors: Vectors, step: Step) -> None:
+        state, turns, claims, acts = addition
+        if turns:
+            days = 0 if "message" in agent.never_store else self.settings.message_days
+            first = state.messages
+            state.add_turns(turns, acts, vectors[: len(turns)], step, keep=days != 0)
+            if days:
+                set_timer(DropMessages(state.key, first, state.messages), days, step)
+        if agent.retention_days:
+            state.arrived_at = step.now
+            set_timer(DropEpisodeAt(state.key, step.now), agent.retention_days, step)
+        state.save(state.add_claims(claims, vectors[len(turns) :], step) if claims else {}, step)
 
 
 def _allowed(addition: Addition, agent: AgentSettings) -> Addition:
@@ -68,7 +69,7 @@ def _allowed(addition: Addition, agent: AgentSettings) -> Addition:
         return addition
     state, turns, claims, acts = addition
     if "episode" in agent.never_store:
-        state.episode = replace(state.episode, **asdict(Story(outcome=state.episode.outcome)))
+        state.retell(Story(outcome=state.episode.outcome))
     for claim in claims:
         if not agent.stores(claim):
             state.unsay(claim.value)
