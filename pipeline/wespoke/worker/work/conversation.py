@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from wespoke.conversation.batching.batcher import Batcher
@@ -25,6 +25,8 @@ BACKLOG_RECORDS = 1000
 BACKLOG_PATIENCE = 20
 """How many times longer a gap is waited for under a backlog, which may well hold the missing entry."""
 DRAIN_QUIET_SECONDS = 2.0
+STEPS_AT_ONCE = 4
+"""However many partitions a worker has. It bounds the turns that are between extraction and embedding."""
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Shared:
     stopping: threading.Event
     backlog_at: float = 0.0
     entry_at: float = 0.0
+    steps: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(STEPS_AT_ONCE))
 
 
 class ConversationWork(StageWork):
@@ -109,7 +112,10 @@ class ConversationWork(StageWork):
         for batch in batches:
             if times := [self._arrived.pop(a.position) for a in batch if a.position in self._arrived]:
                 step.arrived[batch[0].entry.conversation_id] = min(times)
-        refused = stage.take_in([[arrival.entry for arrival in batch] for batch in batches], step)
+        if not batches:
+            return
+        with self._shared.steps:
+            refused = stage.take_in([[arrival.entry for arrival in batch] for batch in batches], step)
         for entry, cause in refused:
             self.refuse(next(a.position for batch in batches for a in batch if a.entry is entry), cause)
 
