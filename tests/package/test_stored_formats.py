@@ -1,19 +1,22 @@
 """A store written in each released format must open whole, and go on working.
 
 When the format changes, raise `FORMAT_VERSION` and add a folder: python -m tests.package.test_stored_formats
-The folders that exist are never written again.
+It holds an embedded store and every record of a deployment's topics. Its files are never written again.
 """
 
 import gzip
 import json
 import tempfile
+from base64 import b64decode, b64encode
 from pathlib import Path
 
 import pytest
 
+from tests.support.broker import Broker
 from tests.support.calls import call
-from tests.support.product import Wespoke
-from wespoke_schemas.topics import FORMAT_VERSION
+from tests.support.product import Wespoke, WespokeOnKafka
+from wespoke_connectors.kafka.ranges import records_in
+from wespoke_schemas.topics import FORMAT_VERSION, Topic
 
 FORMATS = Path(__file__).with_name("formats")
 PHONE = "+14155550132"
@@ -57,9 +60,27 @@ def test_a_released_store_opens_whole_and_goes_on(wespoke, version):
     wespoke.data.mkdir()
     (wespoke.data / "store.sqlite").write_bytes(gzip.decompress((folder / "store.sqlite.gz").read_bytes()))
     assert within(json.loads((folder / "holdings.json").read_text()), holdings(wespoke))
+    goes_on(wespoke)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_released_topics_open_whole_and_go_on(on_kafka, version):
+    """No offset is restored, so the worker also reads every command that the release sent."""
+    stored = json.loads(gzip.decompress((FORMATS / str(version) / "topics.json.gz").read_bytes()))
+    producer = on_kafka.producer()
+    for topic, partition, key, value in stored["records"]:
+        producer.produce(on_kafka.topic(topic), value and b64decode(value), key, partition)
+    producer.flush()
+    assert within(stored["holdings"], holdings(on_kafka))
+    goes_on(on_kafka)
+    assert on_kafka.records("dead-letters") == []
+
+
+def goes_on(wespoke):
     assert wespoke.lines("agents", "silent")[0]["settings"]["memory"] is False
 
     wespoke.ingest(OPEN_CALL + ERASED_CALL + OTHER_CALLS)
+    settle(wespoke)
     (export,) = wespoke.export(PHONE)
     assert [message["text"] for message in export["messages"]][-2:] == ["<PIN>", "I live in Leeds."]
     assert len(export["messages"]) == len(OPEN_CALL) + 1
@@ -68,19 +89,52 @@ def test_a_released_store_opens_whole_and_goes_on(wespoke, version):
     assert "router" in wespoke.run("search", "wifi trouble", "--customer", "crm-1").stdout
 
 
-def write_fixture(product):
+def settle(product):
+    if isinstance(product, WespokeOnKafka):
+        product.drain()
+
+
+def fill(product):
     product.ingest(OPEN_CALL[:2] + ERASED_CALL + OTHER_CALLS)
+    settle(product)
     product.run("items", "add", "crm-1", "fact", "language", "Welsh")
     product.run("link", "crm-1", "maren@example.com")
     product.run("agents", "silent", "memory=false")
     product.run("keys", "create", "bot", "--hide-field", "health")
     product.run("erase", "crm-erased", "--yes")
-    folder = FORMATS / str(FORMAT_VERSION)
-    folder.mkdir(parents=True)
+    settle(product)
+
+
+def write_store(product, folder):
+    fill(product)
     (folder / "holdings.json").write_text(json.dumps(holdings(product), indent=1) + "\n")
     (folder / "store.sqlite.gz").write_bytes(gzip.compress((product.data / "store.sqlite").read_bytes()))
 
 
+def write_topics(product, folder):
+    fill(product)
+    held, cluster = holdings(product), product.cluster
+    topics = {cluster.name(topic): topic for topic in Topic}
+    ends = cluster.end_offsets(cluster.partitions(topics))
+    records = [
+        (topics[m.topic()], m.partition(), m.key().decode(), m.value() and b64encode(m.value()).decode())
+        for m in records_in(cluster, {partition: range(end) for partition, end in ends.items()})
+    ]
+    stored = json.dumps({"holdings": held, "records": records})
+    (folder / "topics.json.gz").write_bytes(gzip.compress(stored.encode()))
+
+
+def write_fixtures(scratch):
+    folder, broker = FORMATS / str(FORMAT_VERSION), Broker(scratch / "broker")
+    folder.mkdir(parents=True)
+    write_store(Wespoke(scratch / "embedded"), folder)
+    try:
+        broker.start()
+        write_topics(WespokeOnKafka(scratch / "kafka", broker, "wespoke"), folder)
+    finally:
+        broker.stop()
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        write_fixture(Wespoke(scratch))
+        write_fixtures(Path(scratch))
