@@ -19,7 +19,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import numpy as np
 from msgspec import json
 
-from wespoke.conversation.recording.vectors import pack
 from wespoke.memory.ledger import HANDLES, ledger_prefix
 from wespoke.recall.patterns.finder import Patterns
 from wespoke.recall.search.searcher import Query, Searcher
@@ -27,6 +26,7 @@ from wespoke.recall.viewer import Viewer
 from wespoke.settings import Settings
 from wespoke.store import Store, open_store
 from wespoke_connectors.embedding.onnx import DIMENSIONS
+from wespoke_connectors.embedding.packing import pack
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.memory import Memory, claim_key, episode_key, message_key

@@ -6,7 +6,7 @@ from zlib import crc32
 import numpy as np
 from msgspec import json
 
-from wespoke.conversation.recording.vectors import pack
+from wespoke_connectors.embedding.packing import pack
 from wespoke_schemas.memory import Memory, message_key
 
 NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)

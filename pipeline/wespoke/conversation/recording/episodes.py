@@ -9,12 +9,12 @@ import numpy as np
 from msgspec import Raw, Struct, field
 from msgspec.structs import asdict, replace
 
-from wespoke.conversation.recording.vectors import pack
 from wespoke.conversation.recording.weights import RAISING, turn_weight
 from wespoke.memory.mentions import mentions
 from wespoke.monitoring.metrics import Metric
 from wespoke.stage import Step
 from wespoke_connectors.embedding.base import Vectors
+from wespoke_connectors.embedding.packing import pack
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.commands import SHARED, Forget, Observation, Redact, Withdraw
 from wespoke_schemas.episode import Episode, Story

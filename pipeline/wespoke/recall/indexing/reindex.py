@@ -13,11 +13,11 @@ from msgspec import json
 from msgspec.structs import replace
 
 from wespoke.conversation.recording.episodes import EpisodeState
-from wespoke.conversation.recording.vectors import pack
 from wespoke.deployment import DEPLOYMENT_KEY
 from wespoke.recall.indexing.index import Report
 from wespoke.stage import Output, Step
 from wespoke.store import Store
+from wespoke_connectors.embedding.packing import pack
 from wespoke_connectors.tables import StoreRefused, Tables
 from wespoke_schemas.memory import Memory
 from wespoke_schemas.topics import Topic
