@@ -53,6 +53,12 @@ def test_saved_text_is_masked_and_remembered(real):
     assert b"Keeps bees" not in real.store.disk()
 
 
+def test_a_password_that_is_saved_without_its_question_is_masked(real):
+    client = real.client(agent_id="support")
+    assert not MemoryTools(client, "+14155550133").call("save_to_memory", {"text": "Uses Bluebell22"}).failed
+    assert [fact.value for fact in client.profile("+14155550133").facts] == ["Uses <PASSWORD>"]
+
+
 def test_a_note_goes_with_its_agents_memories(serve):
     api = serve(agents={"brief:bot": {"retention_days": 1}})
     for agent in ("brief:bot", "sales", "support"):

@@ -99,6 +99,32 @@ def test_a_late_answer_still_meets_its_question(masker):
     assert masked.text == "i set it to <PASSWORD> i think"
 
 
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("Gets in with Bluebell22, prefers mornings", "Gets in with <PASSWORD>, prefers mornings"),
+        ("hunter2", "<PASSWORD>"),
+        ("Said it is Passw0rd", "Said it is <PASSWORD>"),
+        ("PIN 4821", "PIN <PIN>"),
+    ],
+)
+def test_a_password_in_a_note_needs_no_cue(masker, note, expected):
+    assert masker.mask_note(note) == expected
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Dog's name is Rex",
+        "Has an iPhone15, a Pixel8 and model Galaxy23",
+        "Takes Omega-3 and 500mg daily",
+        "Locked out since 10:30am, due June12",
+    ],
+)
+def test_a_note_keeps_products_doses_and_times(masker, note):
+    assert masker.mask_note(note) == note
+
+
 def test_a_tool_entry_is_masked_and_leaves_the_question_open(masker):
     state = asked(masker, "what's your pin")
     trace = '{"cardNumber":"4539148803436467","password":"abc","order_id":4471902215,"status":200}'
@@ -140,7 +166,7 @@ def test_presidio_is_imported_only_when_a_value_needs_it():
 import sys
 from wespoke.masking.masker import *
 masker = Masker(MaskingSettings())
-for text in ("my card is 4111 1111 1111 1111, mail sam@example.com", "ABCPK1234F"):
+for text in ("my card is 4111 1111 1111 1111, mail sam@example.com, away 12th-26th", "ABCPK1234F"):
     masker.mask(MaskState(), "customer", text)
     print("presidio_analyzer" in sys.modules)
 """

@@ -9,7 +9,6 @@ from wespoke.access.writing import Pen
 from wespoke.control import audit
 from wespoke.control.people import typed_handle
 from wespoke.extraction.base import Batch
-from wespoke.masking.state import MaskState
 from wespoke.recall.reader import Reader, SharedHandle
 from wespoke.refusals import Forbidden
 from wespoke.store import Store
@@ -37,7 +36,7 @@ def save_note(store: Store, grant: Grant, note: Note) -> Saved:
     if not (words := " ".join(without_memory(note.text).split())):
         raise BadInput("text holds nothing new")
 
-    text = store.models.masker.mask(MaskState(), "customer", words)[0].text
+    text = store.models.masker.mask_note(words)
     claim = Claim(kind=note.kind, key=NOTE, value=text, observed_at=now, evidence=(NOTE,))
     (read,) = store.models.extract([Batch([Turn(NOTE, "customer", text, now)])])
     if any("inject" in acts for acts in read.acts):

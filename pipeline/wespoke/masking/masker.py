@@ -59,20 +59,34 @@ class Masker:
         `after_gap` says that the turn before is missing or that this one is late. What it answers is then
         unknown, so every run of digits is masked. A `tool` entry neither reads the state nor changes it.
         """
+        known = MaskState() if role == "tool" else across_gap(state) if after_gap else state
+        masked, following = self._fail_closed(known, text, role == "customer", after_gap, wary=False)
+        return masked, state if role == "tool" else following
+
+    def mask_note(self, text: str) -> MaskedText:
+        """Masks words that were taken out of a conversation. Raises only `MaskingError`.
+
+        The question that they answered is unknown, so whatever is written like a password is masked.
+        """
+        return self._fail_closed(MaskState(), text, caller=True, after_gap=False, wary=True)[0].text
+
+    def _fail_closed(
+        self, state: MaskState, text: str, caller: bool, after_gap: bool, wary: bool
+    ) -> tuple[Masked, MaskState]:
         try:
-            known = MaskState() if role == "tool" else across_gap(state) if after_gap else state
-            masked, following = self._mask(known, text, role == "customer", after_gap)
-            return masked, state if role == "tool" else following
+            return self._mask(state, text, caller, after_gap, wary)
         except Exception as error:
             failure = type(error).__name__
         # Raised out here so that the first error, which may quote the text, is not attached.
         raise MaskingError(f"masking failed with {failure}")
 
-    def _mask(self, state: MaskState, text: str, caller: bool, after_gap: bool) -> tuple[Masked, MaskState]:
+    def _mask(
+        self, state: MaskState, text: str, caller: bool, after_gap: bool, wary: bool
+    ) -> tuple[Masked, MaskState]:
         tokens = Tokens(text)
         search = TurnSearch(tokens, state, caller, self._recognizers)
         search.written()
-        search.worded()
+        search.worded(wary=wary)
         search.numbers(self._masked, self._allowed, every_run=after_gap)
         search.spelled()
         if self._has_patterns:

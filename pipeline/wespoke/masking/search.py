@@ -12,7 +12,7 @@ from wespoke.masking.figures.chains import find_numbers
 from wespoke.masking.figures.runs import Run, may_hold_spoken_number
 from wespoke.masking.kinds import SECRETS
 from wespoke.masking.names.addresses import find_addresses, find_given, widen_addresses
-from wespoke.masking.numbers.edges import with_edges
+from wespoke.masking.numbers.edges import between_groups, with_edges
 from wespoke.masking.numbers.judge import NumberJudge
 from wespoke.masking.presidio.recognizers import Recognizers
 from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
@@ -30,6 +30,7 @@ from wespoke.masking.written.patterns import (
     find_keys,
     find_letter_codes,
     find_strong_passwords,
+    find_weak_passwords,
 )
 
 _FIGURE = re.compile("[0-9]")
@@ -86,14 +87,16 @@ class TurnSearch:
             for cue in self._cues:
                 cue.answered = cue.kind in given
 
-    def worded(self) -> None:
-        """Passwords, security answers and pieces of e-mail addresses."""
+    def worded(self, *, wary: bool) -> None:
+        """Passwords, security answers and pieces of e-mail addresses. `wary` needs no cue for a password."""
         spoken_of = self._spoken_of | self._spoken_of_here
         last = self._state.dictation
         if not kinds.WORDED.isdisjoint(spoken_of) or (last and last.kind in kinds.WORDED):
             self._phrases(spoken_of)
         if self._has_figures and _SYMBOL.search(self._tokens.text):
             self._take(find_strong_passwords(self._tokens))
+        if self._has_figures and wary:
+            self._take(find_weak_passwords(self._tokens, self._cues))
 
     def _phrases(self, spoken_of: frozenset[str]) -> None:
         phrases = Phrases(self._tokens, self._cues, self._taken)
@@ -129,6 +132,7 @@ class TurnSearch:
                 self.found.append(with_edges(tokens, run, kind, self._taken))
             elif kind and kind in masked:
                 self.found.append(tokens.found(run.first, run.last, kind))
+        self.found += list(between_groups(tokens, self.found))
         last = judge.context.dictation
         if last is not self._state.dictation and last and (last.kind in masked or not self._dictation):
             self._dictation, self._unsure = last, False

@@ -5,7 +5,8 @@ from wespoke.masking.cues.cue import Cue
 from wespoke.masking.cues.vocabulary import FRAGMENT, GENERIC
 from wespoke.masking.kinds import SECRETS
 from wespoke.masking.text.everyday_words import TALK
-from wespoke.masking.text.number_words import PERIODS, STREETS, UNITS
+from wespoke.masking.text.number_words import PERIODS, UNITS
+from wespoke.masking.text.places import STREETS
 from wespoke.masking.text.tokens import Tokens, word_set
 
 _POSTAL = STREETS - TALK | word_set("address delivery deliver area city postal locality district shipping")
@@ -29,6 +30,8 @@ def settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str]
     before = earlier[-1] if earlier and cue.first - earlier[-1].last <= 8 else None
     if cue.kind == FRAGMENT:
         return _settle_fragment(cue, tokens, earlier, before, context)
+    if tokens.words[cue.last] == "gate" and _has_a_code(cue, tokens):
+        cue.kind = kinds.PIN
     if cue.kind not in SECRETS:
         return cue.kind != GENERIC
     if tokens.words[cue.first : cue.last + 1] in (["a", "c"], ["s", "c"]):
@@ -120,7 +123,7 @@ def _settle_code(cue: Cue, tokens: Tokens, before: Cue | None, around: list[str]
     if before and before.kind == kinds.PRODUCT:
         cue.kind = kinds.PRODUCT
     elif TEXTED.isdisjoint(around):
-        is_numeric = any(word.isdigit() and len(word) >= 4 for word in tokens.words[cue.last : cue.last + 4])
+        is_numeric = _has_a_code(cue, tokens)
         if tokens.words[cue.first] == "confirmation" and not is_numeric:
             cue.kind, cue.names = kinds.REFERENCE, True
         return is_numeric or _DISPLAYS.isdisjoint(around)
@@ -135,3 +138,7 @@ def _is_part_of_a_name(cue: Cue, tokens: Tokens) -> bool:
     if cue.kind in (kinds.PIN, kinds.PASSWORD) and len(before) <= 2 and before.isdigit():
         return gap in ("", "-") or tokens.word(cue.first - 2) in ("a", "an", "the")
     return gap == "/" and tokens.gaps[cue.first - 1] == "." and cue.kind == kinds.PASSWORD
+
+
+def _has_a_code(cue: Cue, tokens: Tokens) -> bool:
+    return any(word.isdigit() and len(word) >= 4 for word in tokens.words[cue.last : cue.last + 4])

@@ -39,6 +39,7 @@ _FILED = "|".join(
     purchase sale
     """.split()  # noqa: SIM905
 )
+_FIRSTS = "car|job|school|teacher|concert|employer|album|street"
 _SCHOOL = "primary|elementary|high|secondary|junior|first"
 
 NAMING = {
@@ -49,7 +50,8 @@ NAMING = {
         number|numbers|digits on|across|along the front|middle, ccn, primary account number,
         numero|numeros|digitos|datos de la|su|mi|tu? tarjeta, dieciseis|16 digitos|numeros""",
     kinds.CVV: f"""
-        cvv|cvc|ccv|csc|cid|cvn|cvs+code 2?, c v v|c, cv two|2, security|sec code|digits|no,
+        cvv|cvc|ccv|csc|cid|cvn|cvs+code|cvb|cbv|cbb|cdv|cvd 2?, c|see v|vee|b|d v|vee|c|b|see, cv two|2,
+        security|sec code|digits|no,
         card verification|security code|value|number,
         three|3 digit|digits|numbers security? code|number?,
         code|digits|numbers|number|no|three|3 on|from|off|at the? back|reverse|rear|signature,
@@ -59,7 +61,9 @@ NAMING = {
         tres|3 digitos|numeros, numeros|digitos|codigo de|del atras|detras|reverso""",
     kinds.EXPIRY: """
         expiry|expiration|exp|expiring|expire date|dt|month, expiry, expiration, exp,
-        good|valid thru|through, date on|of the|your|my|that card,
+        good|valid thru|through, valid from|to|until date, when is the|your card valid,
+        date on|of the|your|my|that card,
+        exploration|explanation|aspiration|inspiration|x+ray date,
         fecha de caducidad|vencimiento|expiracion, vto, caducidad, vencimiento""",
     kinds.ACCOUNT_NUMBER: f"""
         account|acct|acc|ac|a+c|acount|accnt|checking|savings|roll {_NO},
@@ -90,12 +94,13 @@ NAMING = {
     kinds.PIN: f"""
         pin|pins|mpin|tpin|ipin|puk|p+i+n {_NO}|code?, passcode, pass code, nip, numero secreto,
         access|door|gate|alarm|entry|lock|lockbox|safe|keysafe|keypad|unlock|secret|garage|buzzer code|number,
-        key safe, lock box, memorable|security number,
+        key safe, lock box, memorable|security number, screen|parental|sim|child lock,
         code|combination for|to|on the|my|our front|back|side|main?
         door|gate|alarm|lockbox|garage|building|safe|lock,
         code to get+in|get+into|enter|open|unlock the? building|flat|door|gate?""",
     kinds.PASSWORD: """
         password|passwords|pasword|passwrd|passwd|pwd|pw|pword|psw|pswd|passphrase, pass word|phrase,
+        past word, pass ward|key,
         recovery|seed|backup phrase|words,
         wifi|wi+fi|wireless|network|wpa|wep|security|encryption key, wifi|wi+fi|wireless|network code,
         contrasena, passwort|kennwort|senha|wachtwoord, mot de passe, clave de? acceso|secreta?""",
@@ -116,17 +121,18 @@ NAMING = {
         client|api|app|webhook secret, api|access|auth|bearer|refresh|session|bot token, bearer,
         session|auth cookie""",
     kinds.SECURITY_ANSWER: f"""
-        mmn, maiden name|surname,
+        mmn, maiden name|surname, made|maid in name,
         mother|mothers|mum|mums|mom|moms 's? surname|last+name|family+name|birth+name,
         name|surname before she got? married, mother|mothers|mum|mums|mom|moms|mama|mamas 's? maiden name?,
-        security|secret|challenge answer|answers|question|questions|word|phrase,
+        security|secret|challenge|recovery answer|answers|question|questions|word|phrase,
         memorable word|place|name|date|information|info|answer|phrase|address|year, code|safe word,
         first|childhood {_PET} 's? name?, {_PET} you|i had as a child|kid, name of {_THE} first? school,
         {_SCHOOL} school 's? name, name of {_THE} {_SCHOOL} school,
         childhood nickname|hero|best+friend|friend, place|city|town of birth,
-        street|road did? you grew|grow up, your first car|job|school|teacher|concert|employer,
+        street|road did? you grew|grow up, your first {_FIRSTS}, the first {_FIRSTS} you,
         your favourite|favorite teacher, {_SCHOOL}? school did you go|attend,
         father|fathers|mother|mothers|sibling|siblings|brother|sister 's? middle name,
+        maternal|paternal grandmother|grandfather, high? school mascot,
         pet|school|teacher|car|mother question, question you set|chose|picked, your|the hint you,
         apellido de soltera|su+madre|mi+madre,
         respuesta|pregunta|palabra secreta|de+seguridad|clave, primera mascota""",
@@ -144,7 +150,7 @@ NAMING = {
     kinds.EMAIL: """
         email|e+mail|mail address|id|addy, your|my|what|which|best|good|new|work|personal email|e+mail,
         my gmail|hotmail, correo electronico?, direccion de correo, su|tu|mi email|mail""",
-    kinds.NUMBER: "the|those four|five|six|eight|4|5|6|8 digits|numbers",
+    kinds.NUMBER: "the|those|any four|five|six|eight|4|5|6|8 digits|numbers",
     kinds.REFERENCE: f"""
         {_FILED}|reference {_ID}, frequent flyer|flier, eticket, e ticket, air? waybill, bill of lading,
         booking|tracking|reference|reservation|promo|discount|voucher|coupon|offer|referral|return code,
@@ -192,7 +198,8 @@ HINTING = {
         how would|do|will you like|want|wish? to? pay, how are|will you be? paying""",
     kinds.CVV: "on the back, back, por detras",
     kinds.EXPIRY: """
-        expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from, run|runs out,
+        expires|expire|expiring|expired|caduca|vence|expira, valid|good until|till|to|from,
+        run|runs out|till|until,
         ex, validity, valida|valido hasta, cuando es valida,
         visa expire|expires|expiring|expired|runs+out|run+out""",
     kinds.ACCOUNT_NUMBER: "account|acct|acc|ac|a+c|checking|chequing|savings|cuenta, direct debit",
@@ -200,10 +207,11 @@ HINTING = {
     kinds.SSN: "social",
     kinds.GOVERNMENT_ID: """
         passport|licence|license|pan|pan+card|nhs|ni|medicare|dl|pasaporte|licencia|id+card""",
-    kinds.PIN: "alarm, keypad, padlock, combination",
+    kinds.PIN: "alarm, keypad, padlock, combination, combo, voicemail, buzzer",
     kinds.PASSWORD: """
         pass, login|logon|signin|creds|credentials|clave, temporary|temp one, reset it to,
-        log|logged|logging|sign|signed|signing me? in|on|into""",
+        log|logged|logging|sign|signed|signing me? in|on|into, locked out,
+        let|letting me in""",
     kinds.ONE_TIME_CODE: """
         code|codes|codigo, confirmation code, sent|send|sending you? a|an text|sms, texted you""",
     kinds.API_KEY: "key, token, secret",

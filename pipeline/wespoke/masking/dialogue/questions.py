@@ -9,11 +9,10 @@ from wespoke.masking.cues.cue import Cue
 from wespoke.masking.dialogue.requests import is_request
 from wespoke.masking.kinds import SECRETS
 from wespoke.masking.state import MaskState
-from wespoke.masking.text.everyday_words import FUNCTION_WORDS, NEGATIONS, TALK
+from wespoke.masking.text.everyday_words import FUNCTION_WORDS, NEGATIONS, QUESTION_WORDS, TALK
 from wespoke.masking.text.number_words import ORDINALS, VALUES
 from wespoke.masking.text.tokens import Tokens, word_set
 
-_QUESTIONS = word_set("what whats which where who when how why cual cuales donde cuando quien como")
 _WHICH = word_set("what whats which where que cual donde")
 _THANKS = word_set("thanks thank you ok okay great lovely perfect right so um uh now gracias vale")
 _OPENINGS = frozenset(
@@ -56,7 +55,7 @@ _CHILDHOOD = re.compile(r"as a (?:kid|child)|you were (?:a kid|a child|young|lit
 
 def asked_for(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
     """The kinds, in the order in which they should be answered. `cues` are those that had no value."""
-    if not _QUESTIONS.isdisjoint(tokens.words) and _is_about_childhood(tokens):
+    if not QUESTION_WORDS.isdisjoint(tokens.words) and _is_about_childhood(tokens):
         return [kinds.SECURITY_ANSWER]
     asked = _next_part(state, tokens) or (_by_name(tokens, cues) if cues else [])
     return asked or _unnamed(state, tokens, cues)
@@ -90,7 +89,7 @@ def _by_name(tokens: Tokens, cues: list[Cue]) -> list[str]:
                 continue
         if is_request(tokens, cue) or (requests and requests[-1] is before and link in ([], ["and"], ["or"])):
             requests.append(cue)
-    if requests and tokens.words[requests[0].first] in _QUESTIONS and (dated := _dated(tokens, cues)):
+    if requests and tokens.words[requests[0].first] in QUESTION_WORDS and (dated := _dated(tokens, cues)):
         return [dated]
     named = [cue for cue in requests if cue.names or cue.fragment]
     # A hint asks only as a noun, alone or in a list: "and your account?", "your Aadhaar and PAN".
@@ -145,9 +144,9 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
     new_words = not _NOTHING_NEW.issuperset(words)
     if last and last.kind in SECRETS and last.age == 0 and not new_words and not _RETRIES.isdisjoint(words):
         return [last.kind]
-    if _QUESTIONS.isdisjoint(words) and not _is_question(tokens):
+    if QUESTION_WORDS.isdisjoint(words) and not _is_question(tokens):
         return []
-    wh_question = not _QUESTIONS.isdisjoint(words) and _MOVING_ON.isdisjoint(words)
+    wh_question = not QUESTION_WORDS.isdisjoint(words) and _MOVING_ON.isdisjoint(words)
     named = [cue for cue in cues if cue.names and cue.kind in SECRETS]
     if wh_question and _checks_identity(state, tokens, cues):
         return [kinds.SECURITY_ANSWER]
@@ -160,7 +159,7 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
         # After "what's wrong with the card?", the hint only stays the subject.
         return hinted[:1] if not _READING.isdisjoint(words) else []
     if not cues and _CHECKING.search(tokens.lower):
-        return [kinds.NUMBER]
+        return [kinds.NUMBER if _PERSONAL.isdisjoint(words) or "name" not in words else kinds.SECURITY_ANSWER]
     if _asks_for_digits(tokens) and not cues and not (last and last.age <= 1 and not new_words):
         return [] if any(subject.age <= 2 for subject in state.subjects) and not new_words else [kinds.NUMBER]
     if len(cues) == 1 and cues[0].kind in kinds.IDENTIFIERS and not {"what", "which"}.isdisjoint(words):
@@ -184,7 +183,7 @@ def _is_question(tokens: Tokens) -> bool:
 def _refers_to(tokens: Tokens, cue: Cue) -> bool:
     """False if a new question follows the cue: "I've reset your password. Which browser is it?"."""
     rest = tokens.words[cue.last + 1 :]
-    start = next((place for place, word in enumerate(rest) if word in _QUESTIONS), None)
+    start = next((place for place, word in enumerate(rest) if word in QUESTION_WORDS), None)
     return start is None or TALK.issuperset(rest[start:])
 
 

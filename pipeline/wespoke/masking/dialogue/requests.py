@@ -2,7 +2,15 @@
 
 from wespoke.masking import kinds
 from wespoke.masking.cues.cue import Cue
-from wespoke.masking.text.everyday_words import COPULAS, DETERMINERS, FILLERS, FUNCTION_WORDS, NEGATIONS, TALK
+from wespoke.masking.text.everyday_words import (
+    COPULAS,
+    DETERMINERS,
+    FILLERS,
+    FUNCTION_WORDS,
+    NEGATIONS,
+    QUESTION_WORDS,
+    TALK,
+)
 from wespoke.masking.text.number_words import ORDINALS, VALUES
 from wespoke.masking.text.tokens import Tokens, word_set
 
@@ -13,10 +21,9 @@ _QUALIFIERS = frozenset({*ORDINALS, *VALUES}) | word_set("""
     answer to su sus el la tu un una de del
 """)
 _ASKING = word_set("what which how when who que cuanto cuantos")
-_WHICH = word_set("what which where who que cual donde")
 _REQUESTS = word_set("""
     what whats which is are was have take get got give confirm provide tell need enter say spell read share
-    state repeat verify with and or for know remember type send want like choose use about out grab dice
+    state repeat verify with and or for know remember type send want like choose pick use about out grab dice
     diga digame indica indique indiqueme da deme dar darme facilita cual es y confirma confirmar necesito
 """)
 _PREAMBLES = FILLERS - COPULAS - word_set("on in by got") | word_set(
@@ -35,7 +42,7 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
     index = cue.first - 1
     while not tokens.opens_clause(index + 1) and cue.first - index < 12:
         word = tokens.words[index]
-        if word == "'s" and tokens.word(index - 1) == "what":
+        if word == "'s" and tokens.word(index - 1) in ("what", "when"):
             return True
         if not _qualifies(tokens, index):
             break
@@ -50,7 +57,9 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
         may_i = not {"can", "could", "may"}.isdisjoint(lead)
         return NEGATIONS.isdisjoint(lead[-4:]) and (may_i or not has_it)
     question = tokens.words[max(0, cue.first - 7) : cue.first]
-    return cue.kind == kinds.SECURITY_ANSWER and not _WHICH.isdisjoint(question)
+    return cue.kind == kinds.SECURITY_ANSWER and any(
+        word in QUESTION_WORDS or word == "que" for word in question
+    )
 
 
 def _is_prompt(tokens: Tokens, cue: Cue) -> bool:

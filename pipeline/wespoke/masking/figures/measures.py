@@ -1,7 +1,7 @@
 """Tells the numbers that a currency, a unit or a list puts to use, and that are so never secrets."""
 
 from wespoke.masking.figures.pieces import Form, Piece
-from wespoke.masking.text.number_words import CLOCK, CURRENCIES, MONTHS, SCALES, UNITS
+from wespoke.masking.text.number_words import CLOCK, CURRENCIES, CURRENCY_SIGNS, MONTHS, SCALES, UNITS
 from wespoke.masking.text.tokens import Tokens
 
 MONEY_OR_CLOCK = CURRENCIES | CLOCK
@@ -17,7 +17,7 @@ def is_measure(tokens: Tokens, piece: Piece, group: list[Piece]) -> bool:
     gap_before, gap_after = tokens.gaps[piece.first].rstrip(), tokens.gaps[piece.last + 1]
     if (
         (gap_before.endswith("@") and len(piece.digits) < 7)
-        or gap_before.endswith(("$", "£", "€", "₹", "¥"))
+        or gap_before.endswith(CURRENCY_SIGNS)
         or gap_after.lstrip().startswith(("%", "€", "°"))
         or (gap_after.strip() in ("$", "£") and piece.last == len(tokens.words) - 1)
     ):
@@ -35,12 +35,17 @@ def is_measure(tokens: Tokens, piece: Piece, group: list[Piece]) -> bool:
         or (before in MONTHS and after in ("sec", "second"))
     ):
         return False
-    if after in CURRENCIES or piece.form is Form.AMOUNT:
+    if after in CURRENCIES or piece.form is Form.AMOUNT or _is_in_thousands(tokens, piece):
         return True
     if len(group) >= 2 and after in ("second", "time", "more", "am", "business", "working", "numbers"):
         # The last digit of a dictated number, unless it is the "one second" that interrupts it.
         return piece.digits == "1" and after in ("second", "more") and len(group) != 3
     return len(piece.digits) <= (2 if group else 3) or tokens.words[piece.last] in SCALES
+
+
+def _is_in_thousands(tokens: Tokens, piece: Piece) -> bool:
+    groups = range(piece.first + 1, piece.last + 1)
+    return bool(groups) and all(tokens.gaps[at] == "," and len(tokens.words[at]) == 3 for at in groups)
 
 
 def _numbers_a_list(tokens: Tokens, piece: Piece) -> bool:

@@ -8,15 +8,8 @@ from wespoke.masking.figures.runs import Run, is_year
 from wespoke.masking.kinds import SECRETS
 from wespoke.masking.text.everyday_words import FILLERS, FUNCTION_WORDS, LEAD_INS, PREPOSITIONS, TALK
 from wespoke.masking.text.letters import is_letter
-from wespoke.masking.text.number_words import (
-    MONTHS,
-    ORDINALS,
-    PLURALS,
-    SOUND_ALIKES,
-    STARTERS,
-    STREETS,
-    STREETS_BEFORE_NAME,
-)
+from wespoke.masking.text.number_words import MONTHS, ORDINALS, PLURALS, SOUND_ALIKES, STARTERS
+from wespoke.masking.text.places import STREETS, STREETS_BEFORE_NAME
 from wespoke.masking.text.tokens import Tokens, word_set
 
 DATED = (kinds.DATE_OF_BIRTH, kinds.EXPIRY, kinds.SECURITY_ANSWER)
@@ -240,6 +233,9 @@ class Number:
     def is_lately(self) -> bool:
         """Whether a date ends in a year that is too recent for an adult's birth."""
         return "2015" < self._year() < "2040"
+
+    def is_long_ago(self) -> bool:
+        return self.form is Form.DATE and "1900" < self.run.digits[-4:] < "2000" and self.size >= 4
 
     def _year(self) -> str:
         """The year of a whole date, or "". Two figures are taken for a year only if it must be past."""

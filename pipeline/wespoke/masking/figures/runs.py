@@ -102,6 +102,8 @@ def _joins(tokens: Tokens, group: list[Piece], piece: Piece) -> bool:
         if not dated and not between and tokens.words[piece.first] not in MONTHS:
             return False
         has_month = any(tokens.words[part.first] in MONTHS for part in (*group[-4:], piece))
+        if len(piece.digits) == 3 and not has_month:
+            return False
         if (
             len(piece.digits) == 4
             and tokens.words[before.first] in ORDINALS
@@ -110,11 +112,13 @@ def _joins(tokens: Tokens, group: list[Piece], piece: Piece) -> bool:
         ):
             # "The third 1283."
             return False
-        is_year = len(piece.digits) == 4 or piece.digits in ("19", "20")
+        may_be_a_year = len(piece.digits) == 4 or piece.digits in ("19", "20")
         return (
             len(piece.digits) <= 4
             and DATE_JOINERS.issuperset(between)
-            and all(gap in (" ", "-", "/", " '") or (gap in (", ", ",", ". ") and is_year) for gap in gaps)
+            and all(
+                gap in (" ", "-", "/", " '") or (gap in (", ", ",", ". ") and may_be_a_year) for gap in gaps
+            )
         )
     if between in (["of"], ["del"]) and len(group) <= 2 and len(piece.digits) in (2, 4):
         # An expiry: "nine of twenty nine".

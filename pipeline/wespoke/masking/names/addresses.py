@@ -9,7 +9,8 @@ from wespoke.masking.figures.chains import find_numbers
 from wespoke.masking.figures.number import Number
 from wespoke.masking.state import MaskState, Weight
 from wespoke.masking.text.everyday_words import COPULAS, LEAD_INS, TALK
-from wespoke.masking.text.number_words import MONTHS, STREETS, STREETS_BEFORE_NAME, UNITS
+from wespoke.masking.text.number_words import CURRENCY_SIGNS, MONTHS, UNITS
+from wespoke.masking.text.places import STREETS, STREETS_BEFORE_NAME
 from wespoke.masking.text.tokens import Found, Tokens, word_set
 
 _POSTCODE = re.compile(r"\b(?:[a-z]{1,2}\d[a-z\d]? ?\d[abd-hjlnp-uw-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)\b")
@@ -87,7 +88,7 @@ def widen_addresses(tokens: Tokens, cues: list[Cue], found: list[Found]) -> Iter
 def _may_be_in_an_address(tokens: Tokens, index: int) -> bool:
     word = tokens.words[index]
     if word.isdigit():
-        return tokens.word(index + 1) not in UNITS and not tokens.gaps[index].endswith(("$", "£", "€"))
+        return tokens.word(index + 1) not in UNITS and not tokens.gaps[index].endswith(CURRENCY_SIGNS)
     is_named = tokens.written(index)[0].isupper() and not (
         word in TALK or word in MONTHS or word.endswith("day")
     )

@@ -14,7 +14,7 @@ from wespoke.masking.text.number_words import VALUES
 from wespoke.masking.text.tokens import Tokens, word_set
 
 _LINKS = FUNCTION_WORDS | word_set(
-    "came come comes given sent received changed change set file texted listed gonna going registered"
+    "came come comes given sent received changed change set file texted listed gonna going registered next"
 )
 _NAMING_LINKS = COPULAS | word_set("it number numbers no nr num id ref the um uh er so under es numero el")
 _OWNING = word_set("on for of from with de del")
@@ -93,7 +93,9 @@ class TurnCues:
             return None
         if number.slight:
             ends_turn = number.run.last == len(tokens.words) - 1 and number.alone
-            is_month = cue.kind == kinds.DATE_OF_BIRTH and number.names_month() and not number.size
+            is_month = (
+                cue.kind in (kinds.DATE_OF_BIRTH, kinds.EXPIRY) and number.names_month() and not number.size
+            )
             return cue if cue.names and (ends_turn or is_month) else None
         if cue.kind not in SECRETS:
             return cue if self._explains_harmless(cue, number, between) else None
@@ -229,6 +231,9 @@ def _explains_date(cue: Cue, number: Number, between: list[str]) -> bool:
 
 
 def _explains_secret(cue: Cue, number: Number, between: list[str]) -> bool:
+    if cue.names and between[-1:] == ["from"] and number.tokens.word(number.run.last + 1) == "to":
+        # "Change my PIN from 1984 to 2207": not a year.
+        return number.is_whole(cue.kind) or _is_whole_or_last_four(cue, number)
     is_whole = (cue.names or cue.fragment) and _is_whole_or_last_four(cue, number)
     if (
         number.placed

@@ -5,13 +5,27 @@ from wespoke.masking.figures.number import Number
 from wespoke.masking.figures.pieces import Form
 from wespoke.masking.numbers.by_last_value import corrects_harmless
 from wespoke.masking.numbers.context import Context
+from wespoke.masking.state import Weight
 from wespoke.masking.text.everyday_words import COPULAS, FUNCTION_WORDS, TALK
+from wespoke.masking.text.number_words import CURRENCY_SIGNS
 from wespoke.masking.text.tokens import word_set
 
-_KEYING = word_set("""
-    type typed typing enter entered entering punch punched keyed keying door gate lock safe lockbox voicemail
-    press pressed unlock unlocks atm digits sms authenticator
-""")
+_SHORT_CODES = (kinds.CVV, kinds.EXPIRY, kinds.PIN, kinds.ONE_TIME_CODE)
+_KEYING_VERBS = word_set(
+    "type typed typing enter entered entering punch punched keyed keying press pressed dial putting"
+)
+_KEYING = _KEYING_VERBS | word_set(
+    "door gate lock safe lockbox voicemail unlock unlocks atm digits sms authenticator"
+)
+
+
+def as_misformatted_code(context: Context, number: Number) -> str | None:
+    """A speech recogniser may write the code that was just asked for as a price: "$4.17"."""
+    subject, sign = next(iter(context.subjects), None), number.tokens.gaps[number.run.first]
+    if not (subject and subject.weight is Weight.ASKED and subject.age == 0 and subject.kind in _SHORT_CODES):
+        return None
+    is_reply = context.caller and number.alone and number.fills_turn() and sign.endswith(CURRENCY_SIGNS)
+    return subject.kind if is_reply and len(number.run.digits) in kinds.USUAL_DIGITS[subject.kind] else None
 
 
 def by_manner(context: Context, number: Number) -> str | None:
@@ -22,7 +36,7 @@ def by_manner(context: Context, number: Number) -> str | None:
     if number.form is not Form.DIGITS or not context.caller:
         return None
     # Letters beside a few digits make a reference or a postcode of them.
-    is_labelled = number.is_labelled() or number.is_lettered()
+    is_labelled = (number.is_labelled() and number.before not in _KEYING_VERBS) or number.is_lettered()
     if number.size in (4, 6) and not (is_labelled or number.placed or number.run.digits.endswith("00")):
         keyed = not _KEYING.isdisjoint(number.lead()) and (
             number.alone or number.dictated or number.before in _KEYING

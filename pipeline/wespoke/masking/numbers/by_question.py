@@ -11,6 +11,7 @@ from wespoke.masking.text.everyday_words import COPULAS, CORRECTIONS
 from wespoke.masking.text.number_words import MONTHS
 
 _FRESH_FOR_TURNS = 2
+_BRIEF_REPLY = 8
 
 
 def by_question(context: Context, number: Number) -> str | None:
@@ -27,8 +28,13 @@ def by_question(context: Context, number: Number) -> str | None:
     if len(waiting) > 1 and len(number.run.pieces) > 1 and number.size == 9 and waiting[0] == kinds.ADDRESS:
         # A postcode and the last four digits of something, run together.
         return next((kind for kind in waiting if kind in SECRETS), None)
-    is_month = number.tokens.words[number.run.first] in MONTHS and number.fills_turn()
-    if is_month and context.caller and waiting[:1] == [kinds.EXPIRY] and number.before in ("this", "next"):
+    is_month = number.tokens.words[number.run.first] in MONTHS and len(number.tokens.words) <= _BRIEF_REPLY
+    if (
+        is_month
+        and context.caller
+        and waiting[:1] == [kinds.EXPIRY]
+        and number.before in ("this", "next", "end", "in")
+    ):
         return kinds.EXPIRY
     is_given = number.alone and context.caller and number.before not in ("that", "no")
     if number.slight and not (is_given and (number.fills_turn() or not number.is_followed_by_talk())):

@@ -80,8 +80,6 @@ def by_shape(number: Number, recognizers: Recognizers) -> str | None:
         return kinds.CARD if mistyped else recognizers.identify(digits, (kinds.CARD,)) or kinds.NUMBER
     if _ZIP_PLUS_FOUR.fullmatch(written):
         return kinds.ADDRESS
-    if is_written_ssn(number):
-        return kinds.SSN
     if number.tokens.gaps[number.run.first].endswith("#") and not number.looks_personal() and size < 13:
         return kinds.REFERENCE
     if not 9 <= size <= 12:

@@ -1,18 +1,21 @@
 """Widens a secret number over the misheard digits, spelled letters and signs at its ends."""
 
-from collections.abc import Container
+import re
+from collections.abc import Container, Iterator
+from itertools import pairwise
 
 from wespoke.masking import kinds
 from wespoke.masking.figures.pieces import Form
 from wespoke.masking.figures.runs import Run
 from wespoke.masking.text.everyday_words import FILLERS, FUNCTION_WORDS, TALK
-from wespoke.masking.text.letters import is_letter
+from wespoke.masking.text.letters import SPELLING, is_letter
 from wespoke.masking.text.tokens import Found, Tokens, word_set
 
-_SPELLING = word_set("as in for like de um uh er and then dash hyphen letter letra la the double")
+_AMONG_LETTERS = SPELLING | word_set("and dash hyphen letra la")
 _AFTER_A_PREPOSITION = word_set("the a my your you me that this it now us be")
 _IN_A_DATE = word_set("the el end of next this")
 _KEYS = word_set("hash star")
+_LONE_FIGURE = re.compile(r" [$£]?\d{1,4}(?:st|nd|rd|th|[ap]m|%) | [$£][\d.]{1,5} ")
 _MOST_LETTERS = 40
 
 
@@ -42,6 +45,15 @@ def with_edges(tokens: Tokens, run: Run, kind: str, taken: Container[int]) -> Fo
     if sign == "+" or (sign == "(" and ")" in tokens.text[start:end]):
         start -= 1
     return Found(start, end, kind)
+
+
+def between_groups(tokens: Tokens, values: list[Found]) -> Iterator[Found]:
+    """A lone figure between two groups of a card is one of its digits, however written: "5901 2nd 234"."""
+    for before, after in pairwise(values):
+        if before.kind == after.kind == kinds.CARD and _LONE_FIGURE.fullmatch(
+            tokens.lower, before.end, after.start
+        ):
+            yield Found(before.end + 1, after.start - 1, kinds.CARD)
 
 
 def _with_sound_alikes(tokens: Tokens, run: Run, kind: str) -> tuple[int, int]:
@@ -86,6 +98,6 @@ def _over_letters(tokens: Tokens, edge: int, step: int, taken: Container[int]) -
             break
         if is_letter(tokens, index):
             edge = index
-        elif word not in _SPELLING:
+        elif word not in _AMONG_LETTERS:
             break
     return edge

@@ -9,7 +9,7 @@ from wespoke.masking.kinds import SECRETS
 from wespoke.masking.numbers.by_card import by_card_nearby, by_missing_code, gave_card
 from wespoke.masking.numbers.by_cue import TurnCues
 from wespoke.masking.numbers.by_last_value import by_correction, by_dictation
-from wespoke.masking.numbers.by_manner import by_manner
+from wespoke.masking.numbers.by_manner import as_misformatted_code, by_manner
 from wespoke.masking.numbers.by_neighbour import by_neighbour
 from wespoke.masking.numbers.by_question import by_question, by_subject
 from wespoke.masking.numbers.by_shape import (
@@ -45,7 +45,9 @@ class NumberJudge:
         A run that the operator has `allowed` is a secret only if it is plainly one that no policy keeps.
         """
         if run.form is Form.MEASURE:
-            return None
+            return (
+                as_misformatted_code(self.context, Number(self._tokens, run)) if self.context.asked else None
+            )
         number = Number(self._tokens, run)
         kind = self._explained(number)
         if allowed and kind not in kinds.ALWAYS_MASKED:
@@ -71,6 +73,13 @@ class NumberJudge:
         is_unclaimed = not cue or cue.kind == kinds.SCHEDULE
         if is_unclaimed and gave_card(context) and number.may_be_expiry() and number.before != "at":
             return kinds.EXPIRY
+        if (
+            cue
+            and cue.kind not in SECRETS
+            and context.awaited(number) == kinds.DATE_OF_BIRTH
+            and number.is_long_ago()
+        ):
+            return kinds.DATE_OF_BIRTH
         if cue:
             return cue.kind
         if number.street_end():

@@ -95,3 +95,4 @@ TALK = (
 NEGATIONS = word_set("never not don't dont won't wont shouldn't can't cannot no nunca")
 CORRECTIONS = word_set("no nope not sorry actually wait oops mean meant wrong perdon digo")
 DETERMINERS = word_set("the your a an her his their su tu")
+QUESTION_WORDS = word_set("what whats which where who when how why cual cuales donde cuando quien como")

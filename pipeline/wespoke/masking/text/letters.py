@@ -11,6 +11,9 @@ CODE_WORDS = word_set("""
     oscar papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu zed zee efe hache
     jota ele eme ene erre uve equis zeta griega
 """)
+SPELLING = word_set("as in for like de um uh er eh then double the letter capital small lowercase")
+"""What may stand among spelled letters: "capital b as in bravo"."""
+
 SEPARATORS = word_set("dot punto underscore dash hyphen guion bajo minus")
 """The marks of an e-mail address or a password, said aloud."""
 
@@ -34,7 +37,7 @@ def is_letter(tokens: Tokens, index: int) -> bool:
             len(after) <= 1
             or after in VALUES
             or after.isdigit()
-            or after in ("as", "for", "and", "at", "dot")
+            or after in ("as", "for", "and", "at", "dot", "double")
         )
     before = tokens.word(index - 1)
     if before in ("for", "in", "de", "like") and tokens.word(index - 2 - (before == "in")) == word[0]:

@@ -48,6 +48,7 @@ ORDINALS = _counted(
 SPOKEN_SEPARATORS = word_set("dash hyphen slash stroke space dot point guion barra punto espacio")
 DATE_JOINERS = word_set("of the de del in")
 
+CURRENCY_SIGNS = ("$", "£", "€", "₹", "¥")
 CURRENCIES = word_set("""
     dollar dollars buck bucks pound pounds quid euro euros rupee rupees rupaye peso pesos dolar dolares
     libras cent cents pence centimos centavos usd gbp eur inr cad aud mxn chf jpy aed yen rs grand lakhs
@@ -69,13 +70,6 @@ UNITS = word_set("""
 PERIODS = word_set("year month week quarter period term trial season")
 GLUED_UNITS = CURRENCIES | CLOCK | UNITS | word_set("k m g p w v h")
 """What may be written against a figure: 50mg, 20k."""
-
-STREETS = word_set("""
-    street st road rd avenue ave av lane ln drive dr boulevard blvd way court ct place pl terrace crescent
-    close square sq circle highway hwy parkway pkwy gardens grove row mews trail plaza alley walk hill park
-    rise view green quay wharf loop pike broadway nagar marg colony
-""")
-STREETS_BEFORE_NAME = word_set("rue calle avenida carrera paseo via strada rua piazza avenue")
 
 
 STARTERS = frozenset({*VALUES, *SCALES, *MONTHS, *ORDINALS, *REPEATS})

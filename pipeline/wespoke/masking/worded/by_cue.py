@@ -28,7 +28,8 @@ _QUALIFYING = word_set("for on to of i that which you we from at as de del para 
 _OWNERS = word_set("my the mi mother mothers 's new old")
 _NOT_A_VALUE = (TROUBLE | FUNCTION_WORDS | {*ORDINALS, *VALUES}) - {"correct"}
 _NOT_A_PASSWORD = re.compile(
-    r"[A-Za-z_]+(?:\.\d+)?|\d+-?[A-Z]?[a-z]+|https?:.*|www\..*|[A-Z\d-]+|\d\d?-[A-Za-z]{3}-\d+|(?:req|cus|evt|ch|pi|sub)_.*|v\d.*|i[A-Z][a-z]+\d+"
+    r"[A-Za-z_]+(?:\.\d+)?|\d+-?[A-Z]?[a-z]+|https?:.*|www\..*|[A-Z\d-]+|\d\d?-[A-Za-z]{3}-\d+"
+    r"|(?:req|cus|evt|ch|pi|sub)_.*|v\d.*|i[A-Z][a-z]+\d+|[\d:.-]+[ap]m(?:-[\d:.]+[ap]m)?"
 )
 _SHORTEST_KEY = 14
 _LONGEST_LINK = 14
@@ -173,7 +174,7 @@ def _is_given(phrases: Phrases, cue: Cue, first: int, linked: bool, caller: bool
     if cue.kind == kinds.API_KEY:
         size = len(phrases.chunk(first))
         is_key = phrases.is_shaped(first) or (cue.names and linked and size >= _SHORTEST_KEY)
-        return is_key and size >= (8 if cue.names else 12)
+        return is_key and size >= (8 if cue.names or linked else 12)
     if cue.kind == kinds.EMAIL:
         # Whole addresses are found elsewhere. This is the start of one that goes on in the next turn.
         breaks_off = (

@@ -16,7 +16,8 @@ from wespoke.masking.text.everyday_words import (
     TROUBLE,
 )
 from wespoke.masking.text.letters import CODE_WORDS, SEPARATORS, is_letter
-from wespoke.masking.text.number_words import STREETS, VALUES
+from wespoke.masking.text.number_words import STARTERS, VALUES
+from wespoke.masking.text.places import STREETS
 from wespoke.masking.text.tokens import Found, Tokens, word_set
 from wespoke.masking.worded.phrases import INSIDE, INTRODUCERS, Phrases
 
@@ -160,6 +161,9 @@ def _unexplained(phrases: Phrases, cues: list[Cue]) -> list[_Phrase]:
         cue = cues[place - 1] if place else None
         if not cue or cue.kind in kinds.WORDED or first - cue.last > 4:
             return False
+        if cue.kind == kinds.DATE_OF_BIRTH and tokens.words[cue.last + 1 : first] in (["in"], ["at"], ["en"]):
+            # "Born in" brings a place as often as a year.
+            return tokens.words[first].isdigit() or tokens.words[first] in STARTERS
         if cue.last >= first:
             return any(word.isdigit() for word in tokens.words[cue.last + 1 : cue.last + 3])
         return not any(map(tokens.opens_sentence, range(cue.last + 1, first + 1)))

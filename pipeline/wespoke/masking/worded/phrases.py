@@ -7,18 +7,17 @@ from wespoke.masking import kinds
 from wespoke.masking.cues.cue import Cue
 from wespoke.masking.state import MOST_LENGTHS, Dictation
 from wespoke.masking.text.everyday_words import COPULAS, CORRECTIONS, FUNCTION_WORDS, LEAD_INS, TALK
-from wespoke.masking.text.letters import SEPARATORS, is_letter
-from wespoke.masking.text.number_words import CURRENCIES, MONTHS, ORDINALS, UNITS, VALUES
+from wespoke.masking.text.letters import SEPARATORS, SPELLING, is_letter
+from wespoke.masking.text.number_words import CURRENCIES, CURRENCY_SIGNS, MONTHS, ORDINALS, UNITS, VALUES
 from wespoke.masking.text.tokens import Found, Tokens, word_set
 
 INTRODUCERS = (COPULAS | CORRECTIONS) - {"not"} | word_set("""
     called named or maybe probably either try tried just llamaba llama say said spelled spelt use used
     believe
 """)
-INSIDE = word_set("""
-    of the and with a an then capital small upper lower uppercase lowercase case number letter as in for
-    on like followed by um uh er de la y to oh i my you me all word digit
-""")
+INSIDE = SPELLING | word_set(
+    "of and with a an upper lower uppercase case number on followed by la y to oh i my you me all word digit"
+)
 """What may stand between two parts of a dictated value."""
 
 PARTICLES = word_set("the de del la el los")
@@ -110,7 +109,7 @@ class Phrases:
         if index in self._cued or (word in ("st", "nd", "rd", "th") and tokens.touches(index)):
             return False
         if word in VALUES or word.isdigit():
-            measured = after in UNITS or after in CURRENCIES or tokens.gaps[index].endswith(("$", "£", "€"))
+            measured = after in UNITS or after in CURRENCIES or tokens.gaps[index].endswith(CURRENCY_SIGNS)
             is_pronoun = word == "one" and before in _BEFORE_A_PRONOUN
             return not (is_pronoun or (measured and not tokens.touches(index)))
         if word not in TALK or before in SEPARATORS or (word == "oh" and before in VALUES and not after):

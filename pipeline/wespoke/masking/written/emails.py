@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wespoke.masking import kinds
 from wespoke.masking.text.everyday_words import COPULAS, FILLERS, FUNCTION_WORDS, TALK
-from wespoke.masking.text.letters import SEPARATORS, is_letter
+from wespoke.masking.text.letters import SEPARATORS, SPELLING, is_letter
 from wespoke.masking.text.number_words import SCALES, SOUND_ALIKES, VALUES
 from wespoke.masking.text.tokens import Found, Tokens, word_set
 
@@ -13,18 +13,16 @@ _AT = word_set("at arroba")
 _DOTS = word_set("dot punto period point")
 _PROVIDERS = word_set("""
     gmail googlemail hotmail yahoo ymail outlook icloud aol protonmail rediffmail btinternet gmx fastmail
-    zoho
+    zoho proton
 """)
-_ENDINGS = word_set("com net org edu gov co uk es mx io de fr ca au ie info biz nz")
+_ENDINGS = word_set("com net org edu gov co uk es mx io de fr ca au ie info biz nz me")
 _FUSED = re.compile(r"[a-z]*(?:gmail|hotmail|yahoo|outlook|icloud)(?:com|couk|coin)?")
 _ADDRESSING = COPULAS | word_set("to on use try email mail address correo a al cc or")
-_SPELLING = word_set(
-    "as in for like de capital small lowercase letter number um uh er eh then double the all with an word"
-)
+_AMONG_LETTERS = SPELLING | word_set("number all with an word")
 _LOCAL_JOINS = frozenset({"", ".", "_", "-", "+", "%", "'", "..", "__", "._"})
 _HINT = re.compile("@|mail|yahoo|outlook|icloud")
 _DOMAIN_JOINS = ("", "-", ".")
-_NEVER_IN_A_DOMAIN = FUNCTION_WORDS - _SPELLING - word_set("one my")
+_NEVER_IN_A_DOMAIN = FUNCTION_WORDS - _AMONG_LETTERS - word_set("one my")
 _NEVER_IN_A_NAME = _ADDRESSING | word_set("send sent write contact reach at spelled spelt")
 _BEFORE_AN_ADDRESS = _ADDRESSING | FILLERS
 _BEFORE_A_BARE_DOMAIN = FUNCTION_WORDS - {"us"} | {""}
@@ -171,7 +169,7 @@ def _local_start(tokens: Tokens, end: int) -> int:
         misheard = word in SOUND_ALIKES and before in VALUES
         if spelled or joined or bound or misheard or word not in (FUNCTION_WORDS if is_nearest else TALK):
             first = index
-        elif word not in _SPELLING or first - index > 2:
+        elif word not in _AMONG_LETTERS or first - index > 2:
             break
     return first
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from wespoke.masking import kinds
 from wespoke.masking.cues.cue import Cue
+from wespoke.masking.kinds import SECRETS
 from wespoke.masking.presidio.recognizers import Recognizers
-from wespoke.masking.text.number_words import STARTERS
+from wespoke.masking.text.number_words import MONTHS, STARTERS
 from wespoke.masking.text.tokens import Found, Tokens, word_set
 
 _IBAN_COUNTRIES = word_set("""
@@ -32,6 +33,11 @@ _BIC = re.compile(r"\b[A-Z]{4}([A-Z]{2})[A-Z\d]{2}(?:[A-Z\d]{3})?\b")
 _STRONG_PASSWORD = re.compile(
     r"(?<![^\s\"'(:])(?=[^\s]{0,24}[a-z]{2})(?=[^\s]{0,24}\d)(?=[^\s]{0,24}(?:[!#$%&*^@]\w|\d[!#$*]|[a-z]!))"
     r"[A-Z][\w!#$%&*^@]{6,24}(?![^\s\"'),.?]|\.\w)"
+)
+_WEAK_PASSWORD = re.compile(
+    r"(?<![^\s\"'(:=])(?!i[A-Z])(?=\S{0,24}[a-z]{2})"
+    r"([A-Za-z][A-Za-z_]{3,24})(?:\d\d|\d[A-Za-z]{2}|(?<=[a-z_]{6})\d)[\w!#$%&*^@]{0,24}"
+    r"(?![^\s\"'),.;?])"
 )
 _FEAST_DAY = re.compile(
     r"\b(?:christmas|xmas|boxing day|new year'?s|hallowe'?en|(?:st\.? )?valentine'?s|st\.? \w{3,9}'?s day"
@@ -74,6 +80,14 @@ def find_strong_passwords(tokens: Tokens) -> Iterator[Found]:
         value = match[0].rstrip("!")
         # "Thanks for the Pixel8!" and "Order#4471" are none.
         if not _NAME_AND_NUMBER.fullmatch(value):
+            yield Found(*match.span(), kinds.PASSWORD)
+
+
+def find_weak_passwords(tokens: Tokens, cues: list[Cue]) -> Iterator[Found]:
+    """A word run into figures, unless a cue calls it something else: Bluebell22, hunter2, but not Pixel8."""
+    named = {cue.last + step for cue in cues if cue.kind not in SECRETS for step in (0, 1, 2)}
+    for match in _WEAK_PASSWORD.finditer(tokens.text):
+        if match[1].lower() not in MONTHS and tokens.within(*match.span())[0] not in named:
             yield Found(*match.span(), kinds.PASSWORD)
 
 
