@@ -59,8 +59,8 @@ def normal_phone(value: str, default_region: str | None) -> str | None:
     if not 7 <= len(digits) <= 18 or digits in _WITHHELD_DIGITS or _FILLER_DIGITS.fullmatch(digits):
         return None
     has_plus = "+" in match["number"]
-    international = _e164("+" + digits, None, assigned=True)
     if _passes_as_card(digits):
+        international = _e164("+" + digits, None, assigned=True)
         # One in ten real numbers of this length passes the Luhn check, so a plus and a numbering plan decide.
         if international and not has_plus:
             raise BadInput("phone could be a card number: write it with + and its country code")
@@ -68,15 +68,15 @@ def normal_phone(value: str, default_region: str | None) -> str | None:
     if has_plus:
         well_formed = digits[0] != "0" and len(digits) <= 15
         return _e164("+" + digits, None, assigned=False) or ("+" + digits if well_formed else None)
-    return _without_plus(digits, default_region, international)
+    return _without_plus(digits, default_region)
 
 
-def _without_plus(digits: str, default_region: str | None, international: str | None) -> str | None:
+def _without_plus(digits: str, default_region: str | None) -> str | None:
     region = default_region.upper() if default_region else None
     if region and (national := _e164(digits, region, assigned=True)):
         return national
     # Spreadsheets drop the plus. Ten digits are too often a national number to be read that way.
-    if international and len(digits) > 10:
+    if len(digits) > 10 and (international := _e164("+" + digits, None, assigned=True)):
         return international
     if digits.startswith("00") and (dialled := _e164("+" + digits[2:], None, assigned=False)):
         return dialled

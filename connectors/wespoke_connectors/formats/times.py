@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?[eE]\+?\d+")
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:\d{6})?")
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)")
+_WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d |[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} ")  # Or RFC 2822's.
 # dateutil reads "GMT+2" in the POSIX way, as two hours behind.
 _NAME_BESIDE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\s*\([^()]*\)$")
 # Only abbreviations with one meaning: CST, BST and IST each have several.
@@ -116,7 +117,10 @@ def _from_words(text: str, field: str) -> datetime:
     if not re.search(r"\d{4}|[A-Za-z]{3}", text):
         raise ValueError
     # dateutil fills missing parts from a default, so two defaults show whether the date was whole.
-    one, other = (parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=zone) for n in (1, 3))
-    if one != other:
+    one, *others = (
+        parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=zone)
+        for n in ((1,) if _WHOLE_DATE.match(text) else (1, 3))
+    )
+    if any(other != one for other in others):
         raise ValueError
     return one
