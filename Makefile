@@ -64,7 +64,8 @@ bench: install .venv-peers/.installed
 	$(BIN)/python -m benchmarks.search
 	$(BIN)/python -m benchmarks.recall
 	$(BIN)/python -m benchmarks.callers
-	$(BIN)/python -m benchmarks.operations
+	$(BIN)/python -m benchmarks.connectors
+	$(BIN)/python -m benchmarks.operations $(firstword $(INPUT))
 	$(BIN)/python -m benchmarks.masking --spacy-model .venv-peers/lib/python3.1?/site-packages/en_core_web_lg/en_core_web_lg-*
 
 lint: install

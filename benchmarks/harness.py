@@ -28,18 +28,18 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost_of(process: subprocess.Popen[bytes], started: float) -> Cost:
-    """Waits for a process that was started at that monotonic time."""
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+def cost_of(process: subprocess.Popen[bytes], started: float, status: int = 0) -> Cost:
+    """Waits for a process that was started at that monotonic time, and must exit with that status."""
+    _, ended, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(ended)
+    if process.returncode != status:
         raise SystemExit(f"{process.args!r} failed:\n{process.log.read_text()[-2000:]}")  # type: ignore[attr-defined]
     return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024)
 
 
-def run(product: Any, *arguments: object, **variables: object) -> Cost:
+def run(product: Any, *arguments: object, status: int = 0, **variables: object) -> Cost:
     started = time.monotonic()
-    return cost_of(product.start(*arguments, **variables), started)
+    return cost_of(product.start(*arguments, **variables), started, status)
 
 
 def own_entries() -> Iterator[dict[str, Any]]:

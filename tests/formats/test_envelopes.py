@@ -1,35 +1,18 @@
 """CloudEvents, Kinesis and the Schema Registry."""
 
 import base64
-import io
-import json
-import threading
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from uuid import UUID
 
-import fastavro
 import pytest
 
 from tests.formats import vendors
+from tests.formats.registry import BARE, GUID, avro, fake_registry, frame
 from tests.formats.vendors import NOW, START, body, decode
 from wespoke_connectors.formats.base import BadInput
-from wespoke_connectors.formats.records import RecordDecoder
-from wespoke_connectors.formats.settings import FormatSettings
 from wespoke_connectors.outage import Outage
 
-BARE = {"conversation_id": "c7", "role": "customer", "text": "Hello"}
 ROW = BARE | {"timestamp": START.isoformat()}
 EVENT = {"specversion": "1.0", "type": "entry", "source": "/ivr", "id": "e1", "time": START.isoformat()}
-GUID = UUID(int=7)
-AVRO = {
-    "type": "record",
-    "name": "Entry",
-    "fields": [
-        *({"name": name, "type": "string"} for name in BARE),
-        {"name": "timestamp", "type": {"type": "long", "logicalType": "timestamp-millis"}},
-    ],
-}
 
 
 def test_cloud_events_in_every_mode_give_one_entry_with_the_events_time_and_identity():
@@ -59,46 +42,8 @@ def test_kinesis_gives_live_voice_its_time():
 
 @pytest.fixture
 def registry():
-    """A loopback server that answers the registry's look-ups by id and GUID."""
-    schemas = {
-        "/schemas/ids/1": {"schema": json.dumps(AVRO)},
-        f"/schemas/guids/{GUID}": {"schema": json.dumps(AVRO)},
-        "/schemas/ids/2": {"schema": "{}", "schemaType": "JSON"},
-        "/schemas/ids/3": {"schema": 'syntax = "proto3";', "schemaType": "PROTOBUF"},
-    }
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            schema = schemas.get(self.path.partition("?")[0])
-            status = server.failure or (200 if schema else 404)
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(
-                body(schema if status == 200 else {"error_code": status * 100 + 3, "message": ""})
-            )
-
-        def log_message(self, *_):
-            pass
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.failure = None
-    threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
-    server.decoder = RecordDecoder(
-        FormatSettings(schema_registry={"url": f"http://127.0.0.1:{server.server_port}"})
-    )
-    yield server
-    server.shutdown()
-    server.server_close()
-
-
-def avro():
-    out = io.BytesIO()
-    fastavro.schemaless_writer(out, AVRO, BARE | {"timestamp": START})
-    return out.getvalue()
-
-
-def frame(schema_id):
-    return b"\0" + schema_id.to_bytes(4)
+    with fake_registry() as server:
+        yield server
 
 
 def test_framed_json_needs_no_registry_and_avro_says_that_it_does():
