@@ -18,7 +18,7 @@ from benchmarks.harness import Entries, deployment, load, many_callers, run, scr
 from tests.support.broker import Broker
 from tests.support.calls import call
 from tests.support.product import eventually
-from wespoke_connectors.kafka.mirror import poll, reading
+from wespoke_connectors.kafka.consumers import poll, reading
 
 TURNS = 20_000
 LIVE_SECONDS = 40

@@ -15,7 +15,7 @@ import pytest
 from tests.support.broker import Broker
 from tests.support.calls import call
 from tests.support.product import Wespoke, WespokeOnKafka
-from wespoke_connectors.kafka.ranges import records_in
+from wespoke_connectors.kafka.consumers import records_in
 from wespoke_schemas.topics import FORMAT_VERSION, Topic
 
 FORMATS = Path(__file__).with_name("formats")

@@ -14,7 +14,7 @@ from confluent_kafka.admin import AdminClient
 from wespoke.cluster.lag import lags
 from wespoke.settings import load_settings
 from wespoke_connectors.kafka.cluster import Cluster
-from wespoke_connectors.kafka.mirror import poll, position_after, reading
+from wespoke_connectors.kafka.consumers import poll, position_after, reading
 
 COMMAND = str(Path(sys.executable).with_name("wespoke"))
 READ_AT = "2026-07-01T00:00:00Z"

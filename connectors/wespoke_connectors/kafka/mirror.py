@@ -2,19 +2,18 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from threading import Event
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Message
 from msgspec import Struct, field, json
 
 from wespoke_connectors.kafka.cluster import TIMEOUT_SECONDS, Cluster, Partition
+from wespoke_connectors.kafka.consumers import poll, position_after, reading
 from wespoke_connectors.outage import Outage
 from wespoke_connectors.tables import Row, StoreRefused, Tables
 from wespoke_schemas.topics import Topic
 
-RECORDS_A_POLL = 10_000
 CONFIRM_SECONDS = 60
 SCRUB_CHECK_SECONDS = 5
 
@@ -25,46 +24,6 @@ class _Progress(Struct):
     topic_id: str
     current_at: float
     offsets: dict[int, int] = field(default_factory=dict)
-
-
-@contextmanager
-def reading(
-    cluster: Cluster, starts: dict[Partition, int], tuning: dict[str, int] | None = None
-) -> Iterator[Consumer]:
-    """A consumer of committed records, outside any group, that reports each partition's end."""
-    config = {
-        "group.id": cluster.name("reader"),
-        "enable.auto.commit": False,
-        "enable.partition.eof": True,
-        "isolation.level": "read_committed",
-        "auto.offset.reset": "earliest",
-        "fetch.wait.max.ms": 50,
-        "fetch.queue.backoff.ms": 10,
-        "queued.max.messages.kbytes": 16 * 1024,
-        **(tuning or {}),
-    }
-    with cluster.reaching():
-        consumer = Consumer(cluster.config(config))
-        try:
-            consumer.assign([TopicPartition(*partition, start) for partition, start in starts.items()])
-            yield consumer
-        finally:
-            consumer.close()
-
-
-def poll(consumer: Consumer, wait: float) -> list[Message]:
-    """Whatever has arrived, as soon as anything has."""
-    first = consumer.poll(wait)
-    return [] if first is None else [first, *consumer.consume(RECORDS_A_POLL, 0)]
-
-
-def position_after(message: Message) -> tuple[Partition, int]:
-    """Where a record, or the report of a partition's end, leaves its partition. Raises on other errors."""
-    error = message.error()
-    if error and error.code() != KafkaError._PARTITION_EOF:
-        raise KafkaException(error)
-    partition = Partition(message.topic() or "", message.partition() or 0)
-    return partition, (message.offset() or 0) + (0 if error else 1)
 
 
 class Mirror:
@@ -171,7 +130,7 @@ class Mirror:
             for partition, end in reached.items():
                 topic = self._topics[partition.topic]
                 had = self._advance(topic, {partition.partition: end}).get(partition.partition, 0)
-                self._tables.write(topic, dict(row for after, row in rows[partition] if after > had).items())
+                self._tables.write(topic, (row for after, row in rows[partition] if after > had))
         return reached
 
     def _progress(self, topic: Topic) -> _Progress | None:

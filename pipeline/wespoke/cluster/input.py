@@ -6,7 +6,7 @@ from confluent_kafka import TIMESTAMP_LOG_APPEND_TIME, Message
 
 from wespoke.cluster.store import ClusterStore
 from wespoke_connectors.formats.records import RecordDecoder
-from wespoke_connectors.kafka.ranges import headers_of
+from wespoke_connectors.kafka.consumers import headers_of
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import Topic
 

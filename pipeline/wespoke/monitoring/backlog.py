@@ -67,7 +67,7 @@ class ClusterBacklog:
 
     def _first_times(self, ranges: dict["Partition", range]) -> dict["Partition", float]:
         """When the first record of each range was written. A stalled partition is read only once."""
-        from wespoke_connectors.kafka.ranges import partition_of_record, records_in
+        from wespoke_connectors.kafka.consumers import partition_of_record, records_in
 
         known = {
             partition: at

@@ -10,8 +10,8 @@ from wespoke.cluster.input import InputReader
 from wespoke.cluster.store import ClusterStore
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.kafka.cluster import Cluster, Partition
+from wespoke_connectors.kafka.consumers import partition_of_record, records_in
 from wespoke_connectors.kafka.producers import Record
-from wespoke_connectors.kafka.ranges import partition_of_record, records_in
 from wespoke_schemas.dead_letter import DeadLetter
 from wespoke_schemas.topics import Topic
 

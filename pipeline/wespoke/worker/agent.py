@@ -12,7 +12,7 @@ import faust
 from faust.app.base import BootStrategy
 from faust.types import TP, StreamT
 
-from wespoke.cluster.lag import runner_name
+from wespoke.cluster.groups import runner_name
 from wespoke.worker.partition import PartitionRunner
 from wespoke.worker.transport import Fetch, Transport
 from wespoke.worker.work.base import Work

@@ -14,7 +14,8 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from wespoke.background import repeating
-from wespoke.cluster.lag import lags, stage_inputs
+from wespoke.cluster.groups import stage_inputs
+from wespoke.cluster.lag import lags
 from wespoke.cluster.store import ClusterStore
 from wespoke.monitoring.monitor import Monitor
 from wespoke.monitoring.probes import answering

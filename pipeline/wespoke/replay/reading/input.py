@@ -23,7 +23,7 @@ from wespoke.replay.plan import Offsets
 from wespoke.replay.reading.rereading import Rereading, messages_of
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.kafka.cluster import Partition
-from wespoke_connectors.kafka.ranges import records_in
+from wespoke_connectors.kafka.consumers import records_in
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.memory import episode_key
 from wespoke_schemas.topics import Topic

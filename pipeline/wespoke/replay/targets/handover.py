@@ -8,7 +8,8 @@ from functools import partial
 
 from msgspec import DecodeError, json
 
-from wespoke.cluster.lag import lags, runner_name, stage_inputs
+from wespoke.cluster.groups import runner_name, stage_inputs
+from wespoke.cluster.lag import lags
 from wespoke.cluster.store import ClusterStore
 from wespoke.monitoring.dead_letters import open_letters
 from wespoke.replay.stamps import stamp_of
@@ -17,8 +18,8 @@ from wespoke.replay.targets.namespace import Namespace
 from wespoke.replay.targets.target import encoded
 from wespoke.stage import addressed
 from wespoke_connectors.kafka.cluster import Partition
+from wespoke_connectors.kafka.consumers import records_in
 from wespoke_connectors.kafka.producers import FencedWriter, Record
-from wespoke_connectors.kafka.ranges import records_in
 from wespoke_connectors.tables import StoreRefused
 from wespoke_schemas import commands
 from wespoke_schemas.topics import Topic
