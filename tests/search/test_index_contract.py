@@ -79,6 +79,16 @@ def test_a_word_is_rare_or_common_by_the_scope_alone(index):
     assert search(index, "refund", scope).words == [pytest.approx(before)]
 
 
+@pytest.mark.parametrize("limit", [2, 20])
+def test_words_score_alike_however_the_scope_is_named(index, limit):
+    texts = ["refund", "a refund for my old router", "router router", "the", "refund the broken cable please"]
+    index.write([record("a", number, text) for number, text in enumerate(texts)])
+    by_kind = search(index, "refund router modem", MESSAGES, limit).words
+    by_episode = search(index, "refund router modem", Scope("default", None, ["a"]), limit).words
+    assert by_episode == [pytest.approx(scores) for scores in by_kind]
+    assert [list(scores) for scores in by_episode] == [list(scores) for scores in by_kind]
+
+
 @pytest.mark.parametrize(
     ("scope", "episodes"),
     [
@@ -87,6 +97,7 @@ def test_a_word_is_rare_or_common_by_the_scope_alone(index):
         (Scope("default", ["fact", "episode"]), "d"),
         (MESSAGES._replace(episodes=["a", "c", "d"]), "a"),
         (MESSAGES._replace(episodes=[]), ""),
+        (Scope("default", None, ["a", "d"]), "ad"),
         (MESSAGES._replace(since=NOON + timedelta(days=1)), "e"),
         (MESSAGES._replace(before=NOON + timedelta(days=1)), "ab"),
     ],

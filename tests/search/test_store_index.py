@@ -119,6 +119,81 @@ open_store(Settings(data={str(tmp_path / "data")!r})).index.update()
     assert "damaged" in caplog.text
 
 
+def killed_while_serving(folder, rows):
+    """Its index has taken the rows, and has not been flushed."""
+    script = f"""
+import os
+from wespoke.settings import Settings
+from wespoke.store import open_store
+from wespoke_connectors.qdrant import edge
+from wespoke_schemas.topics import Topic
+edge._SEAL_KB = {edge._SEAL_KB}
+store = open_store(Settings(data={str(folder)!r}))
+store.index.keep_up()
+for row in {rows!r}:
+    store.tables.write(Topic.MEMORIES, [row])
+    store.index.keep_up()
+os._exit(9)
+"""
+    assert subprocess.run([sys.executable, "-"], input=script.encode()).returncode == 9
+
+
+def traces_of(episode, words):
+    point_id = UUID(blake2b(record(episode, 0, "")[0].encode(), digest_size=16).hexdigest())
+    traces = [episode.encode(), point_id.bytes_le, point_id.bytes, point_id.bytes[::-1]]
+    return traces + [str(term).encode() for term in terms_of(words)]
+
+
+@pytest.mark.parametrize("others", [5, 400])
+def test_a_killed_servers_index_is_mended_and_keeps_no_stray_byte(
+    opened, tmp_path, monkeypatch, caplog, others
+):
+    """With 400 others, one segment is sealed and two are open."""
+    monkeypatch.setattr(edge, "_SEAL_KB", 100)
+    folder, first = tmp_path / "data/index", turns("a")[0][0]
+    erased = record("erased-episode", 0, "warfarin")
+    with opened() as store:
+        write(store, turns("a", others))
+    changed = record("a", 1, "router")
+    killed_while_serving(tmp_path / "data", [erased, (first, None), changed, *turns("b")])
+    assert holding(folder, b"erased-episode")
+    with opened() as store:
+        write(store, [(erased[0], None)])
+        assert count(store) == others + 4
+        with store.index.reading() as index:
+            found = index.search(MESSAGES, vector("router").tolist(), "router", 1)
+        assert list(found.meaning) == list(found.words[0]) == [changed[0]]
+        store.index.scrub()
+    assert [
+        name for trace in traces_of("erased-episode", "warfarin") for name in holding(folder, trace)
+    ] == []
+    assert not caplog.text
+
+
+def test_unflushed_changes_are_not_trusted_after_the_machine_has_stopped(
+    opened, tmp_path, monkeypatch, caplog
+):
+    with opened() as store:
+        write(store, turns("a"))
+    killed_while_serving(tmp_path / "data", turns("b"))
+    monkeypatch.setattr("wespoke_connectors.qdrant.folder._this_boot", lambda: "another")
+    with opened() as store:
+        assert count(store) == 10
+    assert "damaged" in caplog.text
+
+
+def test_a_command_goes_on_from_where_a_busy_server_was(opened):
+    with opened() as server, opened() as command:
+        write(server, turns("a"))
+        server.index.keep_up()
+        server.tables.write(Topic.MEMORIES, turns("b"))
+        server.index.keep_up()
+        command.tables.write(Topic.MEMORIES, turns("c", 2))
+        indexed = []
+        command.index.update(indexed.append)
+        assert (indexed, count(server), server.tables.newest_unindexed()) == ([2], 12, 0)
+
+
 @pytest.mark.parametrize(("source", "says"), [("data", "out of step"), ("other", "another store")])
 def test_an_older_copy_or_another_stores_index_is_rebuilt(opened, tmp_path, caplog, source, says):
     with opened(source) as store:
@@ -151,9 +226,7 @@ def test_a_scrub_leaves_no_byte_of_a_deleted_point(opened, tmp_path, monkeypatch
     """With 400 others, the point is first in a sealed segment, and is then rewritten to the open one."""
     monkeypatch.setattr(edge, "_SEAL_KB", 100)
     folder, (key, _) = tmp_path / "data/index", record("erased-episode", 0, "")
-    point_id = UUID(blake2b(key.encode(), digest_size=16).hexdigest())
-    traces = [b"erased-episode", point_id.bytes_le, point_id.bytes, point_id.bytes[::-1]]
-    traces += [str(term).encode() for term in terms_of("haemophilia warfarin")]
+    traces = traces_of("erased-episode", "haemophilia warfarin")
     with opened() as store:
         write(store, [record("erased-episode", 0, "haemophilia"), *turns("kept", others)])
         write(store, [record("erased-episode", 0, "warfarin")])
@@ -238,10 +311,10 @@ def test_an_update_ends_although_writes_never_do(embedded, monkeypatch):
     index, writes = store.store.index, []
     write = index._write
 
-    def write_and_be_overtaken(rows, progress):
+    def write_and_be_overtaken(rows, *position):
         writes.append(len(rows))
         assert len(writes) < 5
-        write(rows, progress)
+        write(rows, *position)
         store.ingest(call(f"c{len(writes)}", "C: It is still leaking."))
 
     monkeypatch.setattr(index, "_write", write_and_be_overtaken)

@@ -17,7 +17,8 @@ class Scope(NamedTuple):
     """The points that a question to the index is about."""
 
     space: str
-    kinds: Sequence[MemoryKind]
+    kinds: Sequence[MemoryKind] | None
+    """None is all that the episodes have, and is the quickest. It needs `episodes`."""
     episodes: Sequence[str] | None = None
     """Episode keys. None is every episode of the space."""
     since: datetime | None = None

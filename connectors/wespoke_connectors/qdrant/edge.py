@@ -1,21 +1,26 @@
 """The index on Qdrant Edge: Qdrant's engine inside this process, over one folder."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import qdrant_edge as edge
 from msgspec import json
 
-from wespoke_connectors.qdrant.base import Matches, Scope
+from wespoke_connectors.qdrant.base import Matches, Scope, Scores
 from wespoke_connectors.qdrant.points import (
     DENSE,
+    KEY,
     KEYWORD_FIELDS,
     SPARSE,
     TIME_FIELD,
     changes_of,
-    shelf,
+    keywords_of,
     terms_of,
+    times_of,
 )
+from wespoke_connectors.qdrant.read_ahead import ReadAhead
 from wespoke_connectors.tables import Row
 
 POINTS_AN_UPDATE = 256
@@ -24,10 +29,12 @@ POINTS_AN_UPDATE = 256
 _SEAL_KB = 16_000
 # Sealed segments are mapped instead of loaded, since each hand-over between processes opens them again.
 _MAPPED = edge.Memory.Cold
-_KEY = ["key"]
+_FEW_POINTS = 3000
+"""Up to this many in a scope, one query fetches every match of every term."""
+_FILLERS = 64
 
 
-def _config(dimensions: int, *, purge: bool = False) -> edge.EdgeConfig:
+def _config(dimensions: int, *, purge: bool = False, seal_all: bool = False) -> edge.EdgeConfig:
     dense = edge.EdgeVectorParams(
         dimensions, edge.Distance.Cosine, datatype=edge.VectorStorageDatatype.Turbo8, memory=_MAPPED
     )
@@ -39,7 +46,7 @@ def _config(dimensions: int, *, purge: bool = False) -> edge.EdgeConfig:
         optimizers=edge.EdgeOptimizersConfig(
             deleted_threshold=0.0 if purge else 0.2,
             vacuum_min_vector_number=0 if purge else 1000,
-            indexing_threshold=_SEAL_KB,
+            indexing_threshold=1 if seal_all else _SEAL_KB,
             max_segment_size=_SEAL_KB * 3 // 2,
         ),
         max_search_threads=1,
@@ -49,18 +56,57 @@ def _config(dimensions: int, *, purge: bool = False) -> edge.EdgeConfig:
 
 
 def _filter(scope: Scope) -> edge.Filter:
-    shelves = [shelf(scope.space, kind) for kind in scope.kinds]
-    must: list[edge.ConditionType] = [edge.FieldCondition("shelf", match=edge.MatchAny(shelves))]
-    if scope.episodes is not None:
-        must.insert(0, edge.FieldCondition("episode", match=edge.MatchAny(list(scope.episodes))))
-    if scope.since or scope.before:
-        since, before = (time.timestamp() if time else None for time in (scope.since, scope.before))
-        must.append(edge.FieldCondition(TIME_FIELD, range=edge.RangeFloat(gte=since, lt=before)))
+    must: list[edge.ConditionType] = [
+        edge.FieldCondition(
+            field, match=edge.MatchAny(values) if len(values) != 1 else edge.MatchValue(*values)
+        )
+        for field, values in keywords_of(scope).items()
+    ]
+    if times := times_of(scope):
+        must.append(edge.FieldCondition(TIME_FIELD, range=edge.RangeFloat(**times)))
     return edge.Filter(must=must)
 
 
 def _key(point: edge.ScoredPoint | edge.Record) -> str:
-    return str((point.payload or {})["key"])
+    return str((point.payload or {})[KEY])
+
+
+def _scores(points: list[edge.ScoredPoint]) -> Scores:
+    return {_key(point): point.score for point in points}
+
+
+def _having(terms: list[int]) -> edge.Query:
+    return edge.Query.Nearest(edge.SparseVector(terms, [1.0] * len(terms)), using=SPARSE)
+
+
+def _words_by_term(shard: edge.EdgeShard, within: edge.Filter, terms: list[int], limit: int) -> list[Scores]:
+    rarity = edge.SearchParams(idf=edge.IdfParams(within))
+    requests = [
+        edge.QueryRequest(limit, query=_having([term]), filter=within, params=rarity, with_payload=[KEY])
+        for term in terms
+    ]
+    return [_scores(points) for points in shard.query_batch(edge.QueryBatchRequest(requests))]
+
+
+def _words_at_once(
+    shard: edge.EdgeShard, within: edge.Filter, terms: list[int], limit: int, count: int
+) -> list[Scores]:
+    """The same for a filter that lets `count` points through. Each query visits every segment anew."""
+    request = edge.QueryRequest(
+        count, query=_having(terms), filter=within, with_payload=[KEY], with_vector=[SPARSE]
+    )
+    weights: dict[int, list[tuple[float, str]]] = {term: [] for term in terms}
+    for point in shard.query(request):
+        key, words = _key(point), cast("dict[str, edge.SparseVector]", point.vector)[SPARSE]
+        for term, weight in zip(words.indices, words.values, strict=True):
+            if term in weights:
+                weights[term].append((weight, key))
+
+    def scored(found: list[tuple[float, str]]) -> Scores:
+        rarity = math.log((count - len(found) + 0.5) / (len(found) + 0.5) + 1)
+        return {key: weight * rarity for weight, key in sorted(found, reverse=True)[:limit]}
+
+    return [scored(found) for found in weights.values()]
 
 
 class EdgeIndex:
@@ -70,21 +116,27 @@ class EdgeIndex:
         self._folder = folder
         self._shard: edge.EdgeShard | None = None
         self._dimensions = 0
+        self._read_ahead = ReadAhead(folder)
+        self.reshaped = False
+        """Whether segments have come or gone since the last flush."""
         if folder.exists():
             self._shard = edge.EdgeShard.load(str(folder))
             config = json.decode((folder / "edge_config.json").read_bytes())
             self._dimensions = config["vectors"][DENSE]["size"]
 
     def write(self, rows: Sequence[Row]) -> None:
+        """Unlike the protocol's, it leaves durability to `flush`."""
         for start in range(0, len(rows), POINTS_AN_UPDATE):
             self._apply(rows[start : start + POINTS_AN_UPDATE])
-        if self._shard:
-            self._shard.optimize()
+        if self._shard and self._shard.optimize():
+            self.reshaped = True
+            self._read_ahead.reset()
 
     def flush(self) -> None:
         """Makes the writes durable. It syncs every segment's files, so it takes long on a large index."""
         if self._shard:
             self._shard.flush()
+        self.reshaped = False
 
     def _apply(self, rows: Sequence[Row]) -> None:
         changes = changes_of(rows)
@@ -100,6 +152,7 @@ class EdgeIndex:
             self._shard.update(edge.UpdateOperation.delete_points([*changes.deleted]))
 
     def _create(self) -> edge.EdgeShard:
+        self.reshaped = True
         shard = edge.EdgeShard.create(str(self._folder), _config(self._dimensions))
         for field in KEYWORD_FIELDS:
             shard.update(
@@ -111,40 +164,53 @@ class EdgeIndex:
 
     def purge(self) -> None:
         """Rewrites each segment that holds a deleted point, so that no file keeps a byte of it."""
+        self._rewrite(_config(self._dimensions, purge=True))
+
+    def drop_strays(self) -> None:
+        """Rewrites the open segments, where a killed process leaves bytes that no point, and no purge, knows.
+
+        An empty segment is never sealed, so points that no scope matches first go to the emptiest ones.
+        """
+        if self._shard:
+            for number in range(_FILLERS):
+                filler = edge.Point(number, {DENSE: [1.0] * self._dimensions})
+                self._shard.update(edge.UpdateOperation.upsert_points([filler]))
+            self._rewrite(_config(self._dimensions, seal_all=True))
+
+    def _rewrite(self, asking: edge.EdgeConfig) -> None:
+        """Lets Edge optimise under another configuration, and then goes back to the usual one."""
         if self._shard:
             self._shard.flush()
-            for purge in (True, False):
+            for config in (asking, _config(self._dimensions)):
                 self._shard.close()
-                config = _config(self._dimensions, purge=purge)
                 self._shard = edge.EdgeShard.load(str(self._folder), config)
                 self._shard.optimize()
+            self.reshaped = True
+            self._read_ahead.reset()
 
     def search(self, scope: Scope, vector: Sequence[float], text: str, limit: int) -> Matches:
         if self._shard is None:
             return Matches({}, [])
-        within = _filter(scope)
-        rarity = edge.SearchParams(idf=edge.IdfParams(within))
-        queries = [
-            (edge.Query.Nearest(list(vector), using=DENSE), None),
-            *(
-                (edge.Query.Nearest(edge.SparseVector([t], [1.0]), using=SPARSE), rarity)
-                for t in terms_of(text)
-            ),
-        ]
-        requests = [
-            edge.QueryRequest(limit, query=query, filter=within, params=params, with_payload=_KEY)
-            for query, params in queries
-        ]
-        answers = self._shard.query_batch(edge.QueryBatchRequest(requests))
-        meaning, *words = ({_key(point): point.score for point in points} for points in answers)
-        return Matches(meaning, words)
+        self._read_ahead.start(wait=scope.episodes is None)
+        within, terms = _filter(scope), terms_of(text)
+        nearest = edge.Query.Nearest(list(vector), using=DENSE)
+        meaning = _scores(
+            self._shard.query(edge.QueryRequest(limit, query=nearest, filter=within, with_payload=[KEY]))
+        )
+        if not (meaning and terms):
+            return Matches(meaning, [{} for _ in terms])
+        if scope.episodes is not None:
+            count = len(meaning) if len(meaning) < limit else self.count(scope)
+            if count <= _FEW_POINTS:
+                return Matches(meaning, _words_at_once(self._shard, within, terms, limit, count))
+        return Matches(meaning, _words_by_term(self._shard, within, terms, limit))
 
     def sample(self, scope: Scope, limit: int) -> list[str]:
         if self._shard is None:
             return []
         # Ids are hashes, so the lowest ones are an even sample.
         points, _ = self._shard.scroll(
-            edge.ScrollRequest(limit=limit, filter=_filter(scope), with_payload=_KEY)
+            edge.ScrollRequest(limit=limit, filter=_filter(scope), with_payload=[KEY])
         )
         return [_key(point) for point in points]
 
@@ -152,6 +218,7 @@ class EdgeIndex:
         return self._shard.count(edge.CountRequest(filter=_filter(scope))) if self._shard else 0
 
     def close(self) -> None:
+        self._read_ahead.reset()
         if self._shard:
             self._shard.close()
             self._shard = None

@@ -9,9 +9,11 @@ import numpy as np
 from msgspec import json
 from qdrant_edge import Bm25, Bm25Config, SparseVector
 
+from wespoke_connectors.qdrant.base import Scope
 from wespoke_connectors.tables import Row
 from wespoke_schemas.memory import Memory
 
+KEY = "key"
 DENSE = "meaning"
 SPARSE = "words"
 KEYWORD_FIELDS = ("episode", "shelf")
@@ -38,9 +40,23 @@ class Changes(NamedTuple):
         return [point for point in self.points if len(point.dense) == dimensions]
 
 
-def shelf(space: str, kind: str) -> str:
-    """Every scope names both, and each further field of a payload adds a tenth to the cost of a point."""
+def _shelf(space: str, kind: str) -> str:
+    """A scope names both, and each further field of a payload adds a tenth to the cost of a point."""
     return f"{kind}/{space}"
+
+
+def keywords_of(scope: Scope) -> dict[str, list[str]]:
+    """For each keyword field that a scope limits, the values that it allows."""
+    if scope.kinds is None:
+        assert scope.episodes is not None
+        return {"episode": list(scope.episodes)}
+    shelves = {"shelf": [_shelf(scope.space, kind) for kind in scope.kinds]}
+    return shelves if scope.episodes is None else {"episode": list(scope.episodes)} | shelves
+
+
+def times_of(scope: Scope) -> dict[str, float]:
+    """The scope's bounds on the time field, under Qdrant's names for them."""
+    return {name: at.timestamp() for name, at in (("gte", scope.since), ("lt", scope.before)) if at}
 
 
 @cache
@@ -65,9 +81,9 @@ def changes_of(rows: Sequence[Row]) -> Changes:
         memory = _memory.decode(value)
         dense = np.frombuffer(memory.vector, np.int8).astype(np.float32).tolist()
         payload: dict[str, str | int] = {
-            "key": key,
+            KEY: key,
             "episode": memory.episode,
-            "shelf": shelf(memory.space, memory.kind),
+            "shelf": _shelf(memory.space, memory.kind),
             TIME_FIELD: int(memory.at.timestamp()),
         }
         changes.points.append(Point(point_id, dense, bm25.embed_document(memory.text), payload))

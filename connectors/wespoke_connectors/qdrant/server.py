@@ -13,18 +13,19 @@ from wespoke_connectors.outage import Outage
 from wespoke_connectors.qdrant.base import Matches, Scope
 from wespoke_connectors.qdrant.points import (
     DENSE,
+    KEY,
     KEYWORD_FIELDS,
     SPARSE,
     TIME_FIELD,
     changes_of,
-    shelf,
+    keywords_of,
     terms_of,
+    times_of,
 )
 from wespoke_connectors.qdrant.settings import QdrantSettings
 from wespoke_connectors.tables import Row
 
 POINTS_A_REQUEST = 500
-_KEY = ["key"]
 
 logger = logging.getLogger(__name__)
 
@@ -45,18 +46,17 @@ def _reaching() -> Iterator[None]:
 
 
 def _filter(scope: Scope) -> models.Filter:
-    shelves = [shelf(scope.space, kind) for kind in scope.kinds]
-    must: list[models.Condition] = [models.FieldCondition(key="shelf", match=models.MatchAny(any=shelves))]
-    if scope.episodes is not None:
-        must.insert(0, models.FieldCondition(key="episode", match=models.MatchAny(any=[*scope.episodes])))
-    if scope.since or scope.before:
-        since, before = (time.timestamp() if time else None for time in (scope.since, scope.before))
-        must.append(models.FieldCondition(key=TIME_FIELD, range=models.Range(gte=since, lt=before)))
+    must: list[models.Condition] = [
+        models.FieldCondition(key=field, match=models.MatchAny(any=values))
+        for field, values in keywords_of(scope).items()
+    ]
+    if times := times_of(scope):
+        must.append(models.FieldCondition(key=TIME_FIELD, range=models.Range(**times)))
     return models.Filter(must=must)
 
 
 def _key(point: models.ScoredPoint | models.Record) -> str:
-    return str((point.payload or {})["key"])
+    return str((point.payload or {})[KEY])
 
 
 class ServerIndex:
@@ -163,7 +163,7 @@ class ServerIndex:
         ]
         requests = [
             models.QueryRequest(
-                query=query, using=using, filter=within, params=params, limit=limit, with_payload=_KEY
+                query=query, using=using, filter=within, params=params, limit=limit, with_payload=[KEY]
             )
             for query, using, params in queries
         ]
@@ -177,7 +177,7 @@ class ServerIndex:
             return []
         # Ids are hashes, so the lowest ones are an even sample.
         with _reaching():
-            points, _ = self._client.scroll(self.collection, _filter(scope), limit, with_payload=_KEY)
+            points, _ = self._client.scroll(self.collection, _filter(scope), limit, with_payload=[KEY])
         return [_key(point) for point in points]
 
     def count(self, scope: Scope) -> int:

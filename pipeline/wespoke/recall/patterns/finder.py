@@ -65,8 +65,10 @@ class Patterns:
         if not 1 <= limit <= MOST_SIMILAR:
             raise BadInput(f"limit must be from 1 to {MOST_SIMILAR}")
         alike = self._like(viewer, text, exclude_individual, limit, above=above)
-        calls = [call for _, call in alike]
-        said = [(call.owner, action) for call in calls for action in call.episode.actions]
+        best = list(islice(alike, limit))
+        shown = {action for _, call in best for action in call.episode.actions}
+        calls = [call for _, call in (*best, *alike)] if shown else []
+        said = [(call.owner, action) for call in calls for action in call.episode.actions if action in shown]
         common = common_phrases(said, ())
         if common:
             doers = [call for call in calls if not common.isdisjoint(call.episode.actions)]
@@ -79,7 +81,7 @@ class Patterns:
                 call.episode.outcome,
                 tuple(action for action in call.episode.actions if action in common),
             )
-            for cosine, call in alike[:limit]
+            for cosine, call in best
         ]
 
     def reporting(
@@ -143,32 +145,30 @@ class Patterns:
         least: int,
         scope: Scope | None = None,
         above: float | None = None,
-    ) -> list[tuple[float, _Call]]:
-        """Each caller's closest conversation, the closest first."""
+    ) -> Iterator[tuple[float, _Call]]:
+        """Each caller's closest conversation, the closest first. The tables are read as far as it is."""
         check_text(text)
-        vector, scope = (
-            query_vector(self._store, self._embedder, text),
-            scope or Scope(viewer.space, ["episode"]),
-        )
+        vector = query_vector(self._store, self._embedder, text)
+        scope = scope or Scope(viewer.space, ["episode"])
         bound = self._settings.similar_above if above is None else above
-        closest: dict[str, tuple[float, _Call]] = {}
+        owners: set[str] = set()
         for depth in _DEPTHS:
             near, exhausted = self._near(viewer, scope, vector, bound, depth)
             for cosine, call in near:
-                if call.owner != excluded:
-                    closest.setdefault(call.owner, (cosine, call))
-            if exhausted or len(closest) >= least:
-                break
-        return list(islice(closest.values(), _DEPTHS[0]))
+                if call.owner != excluded and call.owner not in owners and len(owners) < _DEPTHS[0]:
+                    owners.add(call.owner)
+                    yield cosine, call
+            if exhausted or len(owners) >= least:
+                return
 
     def _near(
         self, viewer: Viewer, scope: Scope, vector: list[float], bound: float, depth: int
-    ) -> tuple[list[tuple[float, _Call]], bool]:
+    ) -> tuple[Iterator[tuple[float, _Call]], bool]:
         """Also says whether no other conversation is as near as the bound."""
         with self._store.index.reading() as index:
             found = index.search(scope, vector, "", depth).meaning
         cosines = {key: cosine for key, cosine in found.items() if cosine >= bound}
-        return [(cosines[key], call) for key, call in self._calls(viewer, cosines)], len(cosines) < depth
+        return ((cosines[key], call) for key, call in self._calls(viewer, cosines)), len(cosines) < depth
 
     def _sample(self, viewer: Viewer, scope: Scope, most: int) -> tuple[list[_Call], float]:
         """Conversations, and how many each stands for."""

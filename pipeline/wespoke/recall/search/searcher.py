@@ -25,6 +25,7 @@ from wespoke_schemas.search import Hit
 from wespoke_schemas.topics import Topic
 
 KINDS: tuple[MemoryKind, ...] = get_args(MemoryKind)
+_PERSONAL = tuple(kind for kind in KINDS if kind != "resource")
 MOST_HITS = 1000
 MOST_EVIDENCE = 10
 _DEPTH = 100
@@ -87,19 +88,20 @@ class _Search:
     def _scopes(self) -> Iterator[Scope]:
         """What the viewer cannot read stays out, so that it neither crowds nor shifts a score."""
         query, space, caller = self._query, self._query.viewer.space, self._caller
-        kinds = [kind for kind in query.kinds or KINDS if kind != "resource"]
+        kinds = [kind for kind in query.kinds or KINDS if kind in _PERSONAL]
         told = [kind for kind in kinds if kind in ("message", "episode")]
         items = [kind for kind in kinds if kind not in told]
         if query.allows is not None:
             told = []
         scopes = []
         if caller and not caller.withholds:
-            scopes = [Scope(space, told + items, list(caller.episodes))]
+            everything = {*told, *items} == set(_PERSONAL)
+            scopes = [Scope(space, None if everything else told + items, list(caller.episodes))]
         elif caller:
             scopes = [Scope(space, told, list(caller.readable)), Scope(space, items, list(caller.episodes))]
         elif query.viewer.operator:
             scopes = [Scope(space, told + items)]
-        yield from (scope for scope in scopes if scope.kinds and scope.episodes != [])
+        yield from (scope for scope in scopes if scope.kinds != [] and scope.episodes != [])
         if "resource" in (query.kinds or KINDS) and self._has_shared_memory():
             yield Scope(space, ["resource"], list(self._sight(SHARED).episodes))
 
@@ -128,14 +130,15 @@ class _Search:
     def _resolved(self, scores: Scores, scope: Scope) -> Iterator[Hit]:
         """The keys that the viewer may see, the most promising first, and each item once."""
         seen: set[int] = set()
+        kinds = scope.kinds or _PERSONAL
         for key in sorted(scores, key=self._promise(scores), reverse=True):
             episode, part, *_ = key.split("/")
-            sight = self._sight(SHARED) if "resource" in scope.kinds else self._caller or self._owner(episode)
+            sight = self._sight(SHARED) if "resource" in kinds else self._caller or self._owner(episode)
             if sight is None:
                 continue
             if part == "c":
                 holding = sight.holdings.get(key)
-                if holding and holding.held.item.kind in scope.kinds and id(holding.held) not in seen:
+                if holding and holding.held.item.kind in kinds and id(holding.held) not in seen:
                     seen.add(id(holding.held))
                     yield self._item_hit(holding, sight, scores[key])
             elif episode in sight.readable and (memory := self._memory(key)) and memory.text:
