@@ -44,6 +44,13 @@ def test_a_batch_closes_at_its_age_however_often_entries_come():
     assert line.batcher.weight == 0
 
 
+def test_batches_of_nearly_the_same_age_close_together_and_none_late():
+    line = Line()
+    for name, at in (("a", 0.1), ("b", 0.4), ("c", 0.6)):
+        line.add(call(name, f"C: {name}"), at)
+    assert [line.take(now) for now in (4.9, 5.1, 5.6)] == [[], [["a"], ["b"]], [["c"]]]
+
+
 def test_a_batch_closes_at_its_count():
     line, entries = Line(max_entries=3), numbered(3)
     line.add(entries[:2], 0)

@@ -5,7 +5,7 @@ import pytest
 from tests.support.calls import call
 from wespoke.conversation.admission import legs
 from wespoke.masking.masker import MaskingError
-from wespoke.recall.reader import UnknownCaller
+from wespoke.refusals import UnknownCaller
 from wespoke_connectors.formats.base import BadInput
 
 LATER = "2026-06-03T09:00:00"

@@ -18,6 +18,9 @@ from faust.types import TP, ConsumerMessage
 from wespoke_connectors.kafka.cluster import Partition
 
 POLL_SECONDS = 0.1
+FEW_RECORDS = 200
+PACE_SECONDS = 0.05
+"""The rest after a fetch of few records, so that more gather: a fetch costs as much as tens of them."""
 HEARTBEAT_SECONDS = 2.0
 
 
@@ -43,6 +46,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._reported_at: dict[Partition, float] = {}
+        self._rest_until = 0.0
 
     def _create_worker_consumer(self, transport: driver.Transport) -> AIOKafkaConsumer:
         conf = self.app.conf
@@ -73,6 +77,8 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         max_records: int | None = None,
     ) -> Any:
         assert isinstance(self.transport, Transport)
+        if (rest := self._rest_until - time.monotonic()) > 0:
+            await asyncio.sleep(rest)
         demand, self.transport.polled_at = self.transport.demand, time.monotonic()
         wanted = [tp for tp in consumer.assignment() if demand.has_room(Partition(*tp))]
         for tp in wanted:
@@ -96,6 +102,8 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
                 self._reported_at[partition] = now
                 behind = (consumer.highwater(tp) or end) - end
                 events[tp] = [Fetch(partition, starts[tp], end, fetched.get(tp, []), behind)]
+        if fetched and sum(map(len, fetched.values())) < FEW_RECORDS:
+            self._rest_until = now + PACE_SECONDS
         return events
 
 

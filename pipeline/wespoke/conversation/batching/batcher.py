@@ -13,6 +13,8 @@ ExpectedSeq = Callable[[str, str], int]
 """Given a space and a conversation id, one past the highest `seq` that the stage has taken."""
 
 ENTRIES_A_STEP = 500
+BEAT_SECONDS = 0.5
+"""Batches that close by age do so on the beat before, so that one step and one commit serve many."""
 
 
 @dataclass(slots=True)
@@ -38,10 +40,14 @@ class Batcher:
         buffer.arrivals.append(arrival)
         self.weight += _weight(entry)
         closes = entry.type == "end" or len(buffer.arrivals) >= cadence.max_entries
-        due = arrival.at if closes else buffer.since + cadence.max_age_seconds
+        due = arrival.at if closes else self._beat_before(buffer.since + cadence.max_age_seconds)
         if _unnumbered(entry):
             due = max(due, buffer.since + cadence.reorder_wait_seconds)
         buffer.due = min(buffer.due, due)
+
+    def _beat_before(self, time: float) -> float:
+        beat = min(BEAT_SECONDS, self._cadence.max_age_seconds / 10)
+        return time - time % beat if beat else time
 
     def held(self) -> Iterator[Arrival]:
         return (arrival for buffer in self._buffers.values() for arrival in buffer.arrivals)
