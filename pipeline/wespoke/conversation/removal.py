@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from wespoke.conversation.admission.legs import Conversation
+from wespoke.conversation.admission.legs import Conversation, episode_name
 from wespoke.conversation.admission.repeats import Sightings
 from wespoke.conversation.admission.transcript import Transcript
 from wespoke.conversation.recording.episodes import EpisodeState
@@ -15,7 +15,7 @@ from wespoke_schemas.topics import Topic
 
 def episodes_of(key: str, conversation: Conversation, number: int, step: Step) -> list[EpisodeState]:
     count = len(conversation.legs[number].agents)
-    states = (step.get(episode_key(f"{key}.{number}.{n}"), EpisodeState) for n in range(count))
+    states = (step.get(episode_key(episode_name(key, number, n)), EpisodeState) for n in range(count))
     return [state for state in states if state]
 
 

@@ -37,6 +37,15 @@ def _newest(items: Items, kind: ItemKind) -> Iterator[Item]:
     return islice(items(kind), _NEWEST)
 
 
+def _is_against(wish: Claim | Item) -> bool:
+    return wish.kind == "do_not" or wish.polarity == "dislike"
+
+
+def _wishes(items: Items, *, against: bool) -> list[Item]:
+    wishes = (*_newest(items, "preference"), *_newest(items, "do_not"))
+    return [item for item in wishes if _is_against(item) == against]
+
+
 def fullest_value(claim: Claim, items: Items) -> str:
     """The claim's value, or a current one that says the same and more: "Ann Lee" for "Ann"."""
     if claim.kind == "fact" and claim.key not in _EXACT_KEYS and (said := set(stems(claim.value))):
@@ -56,9 +65,7 @@ def outdated_by(claim: Claim, items: Items) -> list[Item]:
         return [item for item in alike if set() < set(stems(item.value)) < said]
     if claim.kind not in ("preference", "do_not"):
         return []
-    against = claim.kind == "do_not" or claim.polarity == "dislike"
-    wishes = (*_newest(items, "preference"), *_newest(items, "do_not"))
-    opposed = [item for item in wishes if against != (item.kind == "do_not" or item.polarity == "dislike")]
+    opposed = _wishes(items, against=not _is_against(claim))
     # "No paper bills" ends a liking for them, but "no calls at work" leaves a liking for calls.
     return [item for item in opposed if about == subject(item.value) and slot_of(item) != slot_of(claim)]
 
@@ -71,10 +78,7 @@ def ended_by(ending: Claim, items: Items) -> list[Item]:
         return _closed_by(ending, list(_newest(items, "open_item")))
     about = subject(ending.value) or terms(ending.value)
     if ending.kind in ("preference", "do_not"):
-        wishes = (*_newest(items, "preference"), *_newest(items, "do_not"))
-        against = ending.kind == "do_not" or ending.polarity == "dislike"
-        side = [item for item in wishes if against == (item.kind == "do_not" or item.polarity == "dislike")]
-        return _closest(about, side, least=0.5)
+        return _closest(about, _wishes(items, against=_is_against(ending)), least=0.5)
     alike = list(_newest(items, ending.kind))
     if ending.kind != "fact":
         return [item for item in alike if about and about <= terms(item.value)]

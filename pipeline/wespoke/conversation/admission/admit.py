@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wespoke.control.agents import Agents
 from wespoke.conversation.admission.admitted import OpenEpisode
-from wespoke.conversation.admission.legs import Conversation, Leg, conversation_key
+from wespoke.conversation.admission.legs import Conversation, Leg, conversation_key, episode_name
 from wespoke.conversation.admission.repeats import Sightings, is_repeat, sighting_key
 from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.conversation.routes import route_of
@@ -68,20 +68,15 @@ class Admission:
 
     def admit_edit(self, edit: Edit) -> EpisodeState | None:
         """An edit is a conversation of its own, so merges, splits and erasures reach it like any other."""
-        key = conversation_key(self._keyring, edit.space, edit.conversation_id)
+        space, name, agent_id = edit.space, edit.conversation_id, OPERATOR + edit.pool
+        key = conversation_key(self._keyring, space, name)
         if self._step.get(key, Conversation):
             return None
-        leg = Leg(edit.at, edit.at, agents=[OPERATOR + edit.pool])
+        leg = Leg(edit.at, edit.at, agents=[agent_id])
         if edit.handle:
-            self._link(
-                edit.space, edit.conversation_id, 0, leg, _hashed(self._keyring, edit.space, [edit.handle])
-            )
-        self._step.put(
-            key, Conversation(legs=[leg], route=route_of(self._keyring, key, edit.conversation_id))
-        )
-        return EpisodeState(
-            f"{key}.0.0", edit.space, _begun(edit.conversation_id, OPERATOR + edit.pool, edit.at)
-        )
+            self._link(space, name, 0, leg, _hashed(self._keyring, space, [edit.handle]))
+        self._step.put(key, Conversation(legs=[leg], route=route_of(self._keyring, key, name)))
+        return EpisodeState(episode_name(key, 0, 0), space, _begun(name, agent_id, edit.at))
 
     def _place(self, key: str, conversation: Conversation, entry: Entry) -> _Placed | None:
         """Finds the entry's leg and masks it. None if it is a repeat, or its caller has been erased."""
@@ -113,7 +108,7 @@ class Admission:
         handles = self._handles(entry.space, entry.customer)
         # An event is no turn, so it brings in no second agent.
         speaks = entry.type == "message" or not any(leg.agents)
-        name = f"{key}.{number}.{leg.episode_for(entry.agent_id if speaks else None)}"
+        name = episode_name(key, number, leg.episode_for(entry.agent_id if speaks else None))
         agent_id = leg.agents[leg.agent] or DEFAULT
         agent = self._agent(entry.space, agent_id)
         if not agent.memory or entry.source in agent.never_write:

@@ -20,6 +20,11 @@ def conversation_key(keyring: Keyring, space: str, conversation_id: str) -> str:
     return keyring.hash("conversation", space, conversation_id)
 
 
+def episode_name(conversation: str, leg: int, agent: int) -> str:
+    """From the conversation's key, and the numbers of the leg and of the agent within it."""
+    return f"{conversation}.{leg}.{agent}"
+
+
 class Leg(Struct, omit_defaults=True):
     """One caller's share of a conversation id. It has one episode for each agent."""
 
