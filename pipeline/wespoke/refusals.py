@@ -7,3 +7,22 @@ class NotFound(LookupError):
 
 class Forbidden(PermissionError):
     """The message says what right the asker lacks."""
+
+
+class UnknownCaller(NotFound):
+    def __init__(self, why: str = "Nothing is remembered about that caller.") -> None:
+        super().__init__(why)
+
+
+class SharedHandle(UnknownCaller):
+    def __init__(self, why: str = "Several people share that handle. Use an external id.") -> None:
+        super().__init__(why)
+
+
+class SeveralPools(UnknownCaller):
+    """The asker sees several profiles of the caller, and has named none."""
+
+
+class MemoryOff(Forbidden):
+    def __init__(self) -> None:
+        super().__init__("Memory is switched off for this agent.")

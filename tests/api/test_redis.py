@@ -13,7 +13,7 @@ from tests.support.calls import call
 from tests.support.product import eventually
 from wespoke.access.grant import Grant
 from wespoke.control.people import erase
-from wespoke.recall.mirroring import Mirroring
+from wespoke.mirroring import Mirroring
 from wespoke_connectors import changes
 from wespoke_connectors.outage import Outage
 from wespoke_connectors.redis.copy import RedisCopy

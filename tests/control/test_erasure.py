@@ -10,7 +10,7 @@ from tests.support.embedded import decode
 from wespoke.access.grant import Grant
 from wespoke.cli.main import main
 from wespoke.control import people
-from wespoke.recall.reader import SharedHandle
+from wespoke.refusals import SharedHandle
 from wespoke_schemas.topics import handle_key
 
 ADMIN = Grant(role="admin")

@@ -5,8 +5,8 @@ import pytest
 from tests.support.calls import call
 from tests.support.embedded import decode
 from wespoke.access.grant import Grant
-from wespoke.access.view import MemoryOff
 from wespoke.control.switches import set_switches
+from wespoke.refusals import MemoryOff
 from wespoke.settings import BadSettings, load_settings
 from wespoke.store import open_store
 from wespoke_connectors.formats.base import BadInput

@@ -7,7 +7,7 @@ from tests.support.embedded import AT
 from wespoke.access.grant import Grant
 from wespoke.control import people
 from wespoke.identity.graph import CROWD
-from wespoke.recall.reader import SharedHandle, UnknownCaller
+from wespoke.refusals import SharedHandle, UnknownCaller
 from wespoke_schemas.commands import Ruling, Seen
 from wespoke_schemas.topics import Topic
 

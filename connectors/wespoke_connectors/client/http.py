@@ -215,7 +215,7 @@ class Client:
         except DecodeError:
             raise Outage(f"{self._url} answered {response.status_code}, but not as wespoke does.") from None
         if isinstance(value, Problem):
-            raise Outage(value.detail) if value.status in (429, 503) else Refused(value)
+            raise Outage(value.detail) if value.status == 429 or value.status >= 500 else Refused(value)
         return value
 
 

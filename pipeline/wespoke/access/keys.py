@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import sha256
 
@@ -10,9 +11,10 @@ from msgspec.structs import replace
 
 from wespoke.access.grant import Grant
 from wespoke.control import audit
+from wespoke.recall.reader import Reader
 from wespoke.refusals import NotFound
 from wespoke.store import Store
-from wespoke_schemas.topics import Topic
+from wespoke_schemas.topics import Topic, handle_key
 
 PREFIX = "key/"
 
@@ -41,6 +43,14 @@ def create_key(store: Store, by: Grant, name: str, grant: Grant) -> tuple[ApiKey
     store.put(Topic.CONTROL, PREFIX + key_id, _Stored(key, _digest(token)))
     audit.record(store, by, "key-create", key_id=key_id)
     return key, token
+
+
+def caller_keys(store: Store, by: Grant, callers: Iterable[str]) -> frozenset[str]:
+    """A grant's `callers`, from their external ids, phone numbers or e-mail addresses."""
+    by.require("administer")
+    store.catch_up(Topic.HANDLES)
+    reader = Reader(store.tables, store.settings)
+    return frozenset(handle_key(by.space, reader.typed_handle(by.space, who)) for who in callers)
 
 
 def list_keys(store: Store, by: Grant) -> list[ApiKey]:

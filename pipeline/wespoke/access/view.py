@@ -10,10 +10,10 @@ from msgspec.structs import asdict, replace
 from wespoke.access.grant import Grant
 from wespoke.memory.fold import fold
 from wespoke.memory.ledger import PoolLedger
-from wespoke.recall.reader import Reader, UnknownCaller
+from wespoke.recall.reader import Reader
 from wespoke.recall.sessions import episode_messages, session_of, spoken_in
 from wespoke.recall.viewer import Viewer
-from wespoke.refusals import Forbidden
+from wespoke.refusals import Forbidden, MemoryOff, SeveralPools, UnknownCaller
 from wespoke.store import Store
 from wespoke_schemas.commands import SHARED
 from wespoke_schemas.entry import DEFAULT
@@ -29,17 +29,8 @@ if TYPE_CHECKING:
     from wespoke.recall.patterns.finder import Patterns
     from wespoke.recall.search.searcher import Searcher
 
-NOTHING = "Nothing is remembered about that caller."
 MOST_SHARED_LINES = 20
 """In a context block, unless a query chooses among them."""
-
-
-class MemoryOff(Forbidden):
-    pass
-
-
-class SeveralPools(UnknownCaller):
-    pass
 
 
 class View:
@@ -56,7 +47,7 @@ class View:
         self._reader = Reader(store.tables, store.settings)
         self.agent = store.agents.of(grant.space, grant.agent_id or DEFAULT)
         if not self.agent.memory and not grant.oversees:
-            raise MemoryOff("Memory is switched off for this agent.")
+            raise MemoryOff
         own = None if grant.oversees else self._scope.pool_of(grant.agent_id) if grant.agent_id else DEFAULT
         if pool and own and pool != own:
             raise Forbidden("This key belongs to another pool.")
@@ -66,6 +57,10 @@ class View:
         agent_id = grant.agent_id or (DEFAULT if grant.role == "agent" else None)
         self.viewer = Viewer(grant.space, pool or own, agent_id, grant.oversees)
         self._allows = grant.sees_item if grant.limits_content else None
+
+    def as_agent(self, agent_id: str | None) -> "View":
+        """What that agent would see, in the same pool. With None, the same as this view."""
+        return View(self.store, self.grant.as_agent(agent_id), self.viewer.pool)
 
     @cached_property
     def _callers(self) -> set[str | None] | None:
@@ -82,9 +77,9 @@ class View:
         except UnknownCaller:
             if self.grant.may("identify"):
                 raise
-            raise UnknownCaller(NOTHING) from None
+            raise UnknownCaller from None
         if not self.sees_caller(individual_id):
-            raise UnknownCaller(NOTHING)
+            raise UnknownCaller
         return individual_id
 
     def known(self, who: str) -> str | None:
@@ -110,7 +105,7 @@ class View:
                 raise SeveralPools(f"Choose one of the pools that know this caller: {', '.join(pools)}.")
             stored = self._reader.stored(space, pools[0], individual_id)
         if not stored:
-            raise UnknownCaller(NOTHING)
+            raise UnknownCaller
         return self.shown(stored, at)
 
     def profiles(self, at: datetime, after: str = "") -> Iterator[Profile]:
@@ -236,7 +231,7 @@ class View:
 
         grant, viewer = self.grant, self.viewer
         if individual_id is not None and not self.sees_caller(individual_id):
-            raise UnknownCaller(NOTHING)
+            raise UnknownCaller
         if individual_id is None and grant.callers is not None:
             viewer = replace(viewer, operator=False)
         if grant.limits_content and not (kinds := [kind for kind in kinds or KINDS if grant.sees_kind(kind)]):

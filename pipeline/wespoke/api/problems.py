@@ -8,10 +8,8 @@ from typing import Any
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, InternalServerException, ValidationException
 
-from wespoke.access.view import MemoryOff, SeveralPools
 from wespoke.api.limits import TooFast
-from wespoke.recall.reader import SharedHandle
-from wespoke.refusals import Forbidden, NotFound
+from wespoke.refusals import Forbidden, MemoryOff, NotFound, SeveralPools, SharedHandle
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.webhooks import BadSignature
 from wespoke_connectors.outage import Outage

@@ -8,17 +8,15 @@ import click
 from msgspec import DecodeError, json
 
 from wespoke.access.grant import Grant, Role
-from wespoke.access.keys import create_key, list_keys, revoke_key
+from wespoke.access.keys import caller_keys, create_key, list_keys, revoke_key
 from wespoke.cli.options import space_option, with_settings
 from wespoke.cli.output import write_json
 from wespoke.control import audit as audit_log
 from wespoke.control.agents import Overrides, merged
-from wespoke.control.people import typed_handle
 from wespoke.control.switches import set_switches
 from wespoke.settings import Settings
 from wespoke.store import Store, open_store
 from wespoke_schemas.memory import MemoryKind
-from wespoke_schemas.topics import Topic, handle_key
 
 
 def as_admin(command: Callable[..., None]) -> Callable[..., None]:
@@ -52,15 +50,13 @@ def keys() -> None:
 @as_admin
 def create(store: Store, admin: Grant, name: str, role: Role, agent: str | None, **limits: Any) -> None:
     """Create a key and write its token, which is shown only this once. Options that limit it may repeat."""
-    store.catch_up(Topic.HANDLES)
-    callers = (handle_key(admin.space, typed_handle(store, admin.space, who)) for who in limits["callers"])
     grant = Grant(
         role=role,
         agent_id=agent,
         kinds=frozenset(limits["kinds"]) or None,
         fields=frozenset(limits["fields"]) or None,
         hidden_fields=frozenset(limits["hidden"]),
-        callers=frozenset(callers) or None,
+        callers=caller_keys(store, admin, limits["callers"]) or None,
     )
     key, token = create_key(store, admin, name, grant)
     click.echo(f"Created the key {key.id}.", err=True)

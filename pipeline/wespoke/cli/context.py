@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Any
 
 import click
-from msgspec.structs import replace
 
 from wespoke.access.view import View
 from wespoke.cli.caller import find_profile, with_view
@@ -25,9 +24,6 @@ from wespoke.cli.output import write_text
 @with_view
 def context(view: View, who: str, agent: str | None, query: str, at: datetime, **options: Any) -> None:
     """Write the block for an agent's system prompt. WHO is an external id, a phone number or an address."""
-    if agent:
-        view = View(view.store, replace(view.grant, role="agent", agent_id=agent), view.viewer.pool)
-    chosen = replace(
-        view.agent.context, **{name: value for name, value in options.items() if value is not None}
-    )
+    view = view.as_agent(agent)
+    chosen = view.agent.context.overridden(options)
     write_text(view.context(find_profile(view, who, at), at, chosen, query))

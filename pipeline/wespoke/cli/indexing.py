@@ -1,4 +1,4 @@
-"""A progress bar for work on the search index."""
+"""What the commands that use the search index share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from rich.progress import Progress
 
 from wespoke.recall.indexing.index import Report
 from wespoke.store import Store
+from wespoke_schemas.topics import Topic
 
 
 @contextmanager
@@ -18,6 +19,9 @@ def progress_bar(title: str, total: int | None) -> Iterator[Report]:
         yield partial(progress.advance, progress.add_task(title, total=total))
 
 
-def update_index(store: Store) -> None:
+def catch_up_for_search(store: Store) -> None:
+    """Brings the tables that a search reads up to date, and then the index."""
+    store.deployment.check_model(store.settings)
+    store.catch_up(Topic.HANDLES, Topic.LEDGER, Topic.MEMORIES)
     with progress_bar("Indexing", None) as report:
         store.index.update(report)

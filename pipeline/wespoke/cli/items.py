@@ -1,4 +1,4 @@
-"""`wespoke items` and `wespoke callers`: list and edit what is remembered."""
+"""`wespoke items`: list and edit what is remembered."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -16,20 +16,6 @@ from wespoke_schemas.claim import ItemKind
 from wespoke_schemas.topics import Topic
 
 SHARED_MEMORY = "-"
-
-
-@click.command()
-@json_option
-@at_option
-@with_view
-def callers(view: View, as_json: bool, at: datetime) -> None:
-    """List the callers of a space, a line for each individual and pool."""
-    view.store.catch_up(Topic.PROFILES)
-    for profile in view.profiles(at):
-        if as_json:
-            write_json(profile)
-        else:
-            write_text(f"{', '.join(profile.identities.all())}\t{profile.pool}\t{profile.summary}")
 
 
 @click.group()
@@ -136,7 +122,6 @@ def close(view: View, who: str, item_id: str) -> None:
 def delete(view: View, who: str, item_id: str) -> None:
     """Delete an item, the values that it replaced, and the messages that say it."""
     report(_editor(view, who).delete(item_id), "Deleted")
-    view.store.scrub()
 
 
 @items.command()

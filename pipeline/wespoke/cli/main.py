@@ -22,7 +22,7 @@ COMMANDS = {
     "mcp": ("mcp", "Serve one caller's memory tools to an MCP host."),
     "mirror": ("mirror", "Keep a copy of profiles and live sessions in Redis."),
     "mask": ("mask", "Mask a file's entries, and store nothing."),
-    "callers": ("items", "List the callers."),
+    "callers": ("profile", "List the callers."),
     "items": ("items", "List, edit and delete a caller's items."),
     "link": ("people", "Give a handle to a caller."),
     "unlink": ("people", "Part a handle from a caller."),

@@ -10,7 +10,7 @@ from wespoke.access.view import View
 from wespoke.cli.caller import with_view
 from wespoke.cli.options import at_option
 from wespoke.control.exports import export_markdown
-from wespoke.recall.reader import UnknownCaller
+from wespoke.refusals import UnknownCaller
 from wespoke_schemas.topics import Topic
 
 WRITTEN = ".wespoke-files"
@@ -31,11 +31,11 @@ def markdown(view: View, who: str, folder: Path, agent: str | None, messages: bo
     It touches no other file.
     """
     view.store.catch_up(Topic.HANDLES, Topic.PROFILES, Topic.LEDGER, *[Topic.MEMORIES] * messages)
-    view = View(view.store, view.grant.as_agent(agent), view.viewer.pool)
+    view = view.as_agent(agent)
     individual_id = view.known(who)
     if individual_id is None:
         _replace(folder, {})
-        raise UnknownCaller("Nothing is remembered about that caller.")
+        raise UnknownCaller
     files = export_markdown(view, individual_id, at, messages)
     _replace(folder, files)
     click.echo(f"Wrote {len(files):,} files to {folder}.", err=True)

@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from wespoke.background import repeating
 from wespoke.cli.options import with_settings
 from wespoke.cluster.store import ClusterStore
+from wespoke.mirroring import TOPICS, Mirroring
 from wespoke.monitoring.logs import service_logs
-from wespoke.recall.mirroring import TOPICS, Mirroring
 from wespoke.settings import BadSettings, Settings
 from wespoke.store import Store, open_store
 from wespoke_connectors.kafka.following import following

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import click
 
-from wespoke.cli.indexing import update_index
+from wespoke.cli.indexing import catch_up_for_search
 from wespoke.cli.options import at_option, json_option, space_option, with_settings
 from wespoke.cli.output import write_json, write_text
 from wespoke.recall.patterns.finder import MOST_SIMILAR, Patterns
@@ -14,7 +14,6 @@ from wespoke.recall.viewer import Viewer
 from wespoke.settings import Settings
 from wespoke.store import open_store
 from wespoke_schemas.search import Issue, Similar
-from wespoke_schemas.topics import Topic
 
 
 @click.command()
@@ -51,9 +50,7 @@ def patterns(
     """
     viewer = Viewer(space, pool, operator=True)
     with open_store(settings) as store:
-        store.deployment.check_model(settings)
-        store.catch_up(Topic.HANDLES, Topic.LEDGER, Topic.MEMORIES)
-        update_index(store)
+        catch_up_for_search(store)
         finder = Patterns(store, store.models)
         if text is None:
             issues = finder.rising(viewer, at, hours)

@@ -1,4 +1,4 @@
-"""`wespoke profile`."""
+"""`wespoke profile` and `wespoke callers`."""
 
 import textwrap
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from wespoke.cli.caller import find_profile, with_view
 from wespoke.cli.options import at_option, json_option
 from wespoke.cli.output import write_json, write_text
 from wespoke_schemas.profile import PART_OF, Item, Profile
+from wespoke_schemas.topics import Topic
 
 
 @click.command()
@@ -25,6 +26,20 @@ def profile(view: View, who: str, as_json: bool, at: datetime) -> None:
         write_json(found)
     else:
         write_text("\n".join(_lines(found)))
+
+
+@click.command()
+@json_option
+@at_option
+@with_view
+def callers(view: View, as_json: bool, at: datetime) -> None:
+    """List the callers of a space, a line for each individual and pool."""
+    view.store.catch_up(Topic.PROFILES)
+    for found in view.profiles(at):
+        if as_json:
+            write_json(found)
+        else:
+            write_text(f"{', '.join(found.identities.all())}\t{found.pool}\t{found.summary}")
 
 
 def _lines(profile: Profile) -> Iterator[str]:

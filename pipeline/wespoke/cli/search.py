@@ -11,11 +11,11 @@ from msgspec import Struct
 
 from wespoke.access.grant import Grant
 from wespoke.access.view import View
-from wespoke.cli.indexing import update_index
+from wespoke.cli.indexing import catch_up_for_search
 from wespoke.cli.options import at_option, json_option, space_option, with_settings
 from wespoke.cli.output import write_json, write_text
-from wespoke.recall.reader import UnknownCaller
 from wespoke.recall.search.searcher import KINDS, MOST_HITS, Searcher
+from wespoke.refusals import UnknownCaller
 from wespoke.settings import Settings
 from wespoke.store import open_store
 from wespoke_connectors.files.json_values import json_values
@@ -23,7 +23,6 @@ from wespoke_connectors.files.lines import BadRow, Lines
 from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.memory import MemoryKind
 from wespoke_schemas.search import Hit
-from wespoke_schemas.topics import Topic
 
 
 class Request(Struct, frozen=True):
@@ -74,11 +73,9 @@ def search(
         raise click.UsageError("Give either QUERY or --batch FILE.")
     grant = Grant(space=space, role="admin" if agent is None else "reader", agent_id=agent)
     with open_store(settings) as store:
-        store.deployment.check_model(settings)
-        store.catch_up(Topic.HANDLES, Topic.LEDGER, Topic.MEMORIES)
         # The model loads first, so that a running server is without the index only briefly.
         view, searcher = View(store, grant, pool), Searcher(store, store.models.embedder)
-        update_index(store)
+        catch_up_for_search(store)
 
         def answer(request: Request) -> list[Hit]:
             who = customer if request.customer is None else str(request.customer)

@@ -1,5 +1,6 @@
 """`wespoke serve`."""
 
+import gc
 import logging
 import signal
 import sys
@@ -51,6 +52,8 @@ def serve(settings: Settings, port: int | None, host: str | None) -> None:
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, server.handle_exit)
         sys.setswitchinterval(SWITCH_SECONDS)
+        # A full collection would otherwise walk all that was imported, in the middle of a request.
+        gc.freeze()
         uvloop.run(server.serve([listener]))
         if server.failure:
             raise server.failure

@@ -8,6 +8,7 @@ from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
 
 from wespoke.api.call import Call, moment, page
+from wespoke.api.naming import CALLER
 from wespoke.console.directory import NAME_KEYS
 from wespoke.console.sheets import Cell, holding_rows, sheet
 from wespoke.console.trial import MOST_CONVERSATIONS, Trial, Turns, try_out
@@ -110,7 +111,7 @@ def _row(caller: Caller) -> tuple[Cell, ...]:
     return *named, caller.summary, ", ".join(caller.topics), caller.conversations, caller.open_items, at
 
 
-@get("/profiles/{individual_id:str}/csv", sync_to_thread=True, media_type=CSV)
+@get(f"{CALLER}/csv", sync_to_thread=True, media_type=CSV)
 def download_caller(request: Call, individual_id: FromPath[str]) -> Response[bytes]:
     """All that is held on a caller, for a spreadsheet. It is audited."""
     held = exports.export_caller(request.store, request.grant, individual_id, moment(None))

@@ -112,7 +112,9 @@ class Editor:
         if mentions(self._ledger.rewritten(SUMMARY) or "", held.item.value):
             claims.append(self._claim("fact", SUMMARY, ""))
         removals = redactions(self._store.tables, self._view.grant.space, self._ledger, self._folded, held)
-        return self._send("delete", claims, removals)
+        done = self._send("delete", claims, removals)
+        self._store.scrub()
+        return done
 
     def rewrite(self, summary: str | None = None, topics: Sequence[str] | None = None) -> bool:
         """They stand until the caller's next conversation. An empty one brings back the automatic text."""

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from wespoke.access.grant import Grant
-from wespoke.access.view import NOTHING, View
+from wespoke.access.view import View
 from wespoke.control import audit
-from wespoke.recall.reader import UnknownCaller
+from wespoke.refusals import UnknownCaller
 from wespoke.store import Store
 from wespoke_schemas.export import Export
 from wespoke_schemas.reading.markdown import markdown_files
@@ -18,7 +18,7 @@ def export_caller(
     grant.require("export")
     views = [View(store, grant, pool) for pool in View(store, grant).pools(individual_id)]
     if not views:
-        raise UnknownCaller(NOTHING)
+        raise UnknownCaller
     audit.record(store, grant, "export", individual_id)
     return [view.holdings(view.profile(individual_id, at), messages=messages) for view in views]
 

@@ -4,13 +4,11 @@ import secrets
 from datetime import UTC, datetime, timedelta
 
 from wespoke.access.grant import Grant
-from wespoke.access.view import MemoryOff
 from wespoke.access.writing import Pen
 from wespoke.control import audit
-from wespoke.control.people import typed_handle
 from wespoke.extraction.base import Batch
-from wespoke.recall.reader import Reader, SharedHandle
-from wespoke.refusals import Forbidden
+from wespoke.recall.reader import Reader
+from wespoke.refusals import Forbidden, MemoryOff, SharedHandle
 from wespoke.store import Store
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.drafts import without_memory
@@ -27,12 +25,12 @@ def save_note(store: Store, grant: Grant, note: Note) -> Saved:
     pen, reader, now = Pen(store, grant), Reader(store.tables, store.settings), datetime.now(UTC)
     agent = store.agents.of(grant.space, grant.agent_id or DEFAULT)
     if not agent.memory:
-        raise MemoryOff("Memory is switched off for this agent.")
-    handle = typed_handle(store, grant.space, note.customer)
+        raise MemoryOff
+    handle = reader.typed_handle(grant.space, note.customer)
     pen.check_handles([handle])
     owner = reader.owner(handle_key(grant.space, handle))
     if owner is None and reader.knows(grant.space, handle):
-        raise SharedHandle("Several people share that handle. Use an external id.")
+        raise SharedHandle
     if not (words := " ".join(without_memory(note.text).split())):
         raise BadInput("text holds nothing new")
 

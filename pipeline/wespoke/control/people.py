@@ -11,8 +11,8 @@ from msgspec import Struct, json
 from wespoke.access.grant import Grant
 from wespoke.access.view import View
 from wespoke.control import audit
-from wespoke.identity.resolve import kind_of
-from wespoke.recall.reader import Reader, SharedHandle, UnknownCaller
+from wespoke.recall.reader import Reader
+from wespoke.refusals import SharedHandle, UnknownCaller
 from wespoke.store import Store
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.handles import candidate_handles
@@ -39,7 +39,8 @@ class _HeldEpisode(Struct):
 def link(store: Store, grant: Grant, individual_id: str, other: str) -> bool:
     """Gives a handle to an individual. Another individual's external id, or only handle, merges the two."""
     grant.require("identify")
-    anchor, handle = _handles_of(store, grant, individual_id)[0], typed_handle(store, grant.space, other)
+    anchor = _handles_of(store, grant, individual_id)[0]
+    handle = Reader(store.tables, store.settings).typed_handle(grant.space, other)
     if handle == anchor:
         return True
     audit.record(store, grant, "link", individual_id)
@@ -49,7 +50,8 @@ def link(store: Store, grant: Grant, individual_id: str, other: str) -> bool:
 def unlink(store: Store, grant: Grant, individual_id: str, other: str) -> bool:
     """Parts a handle from an individual. Conversations that showed only that handle go with it."""
     grant.require("identify")
-    handles, handle = _handles_of(store, grant, individual_id), typed_handle(store, grant.space, other)
+    handles = _handles_of(store, grant, individual_id)
+    handle = Reader(store.tables, store.settings).typed_handle(grant.space, other)
     if handles == [handle]:
         raise BadInput("That is the caller's only handle. To remove it, erase the caller.")
     at = datetime.now(UTC)
@@ -123,14 +125,4 @@ def _handles_of(store: Store, grant: Grant, individual_id: str) -> list[str]:
     store.catch_up(Topic.HANDLES, Topic.LEDGER)
     if handles := Reader(store.tables, store.settings).handles(grant.space, individual_id):
         return handles
-    raise UnknownCaller("Nothing is remembered about that caller.")
-
-
-def typed_handle(store: Store, space: str, text: str) -> str:
-    """The reading of a typed handle that is already known; else a phone or an address if it can be one."""
-    candidates = candidate_handles(text, store.settings.input.default_region)
-    if not candidates:
-        raise BadInput("That is not an external id, a phone number or an e-mail address.")
-    reader = Reader(store.tables, store.settings)
-    known = (handle for handle in candidates if reader.knows(space, handle))
-    return next(known, None) or min(candidates, key=lambda handle: kind_of(handle) == "external_id")
+    raise UnknownCaller

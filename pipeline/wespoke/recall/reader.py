@@ -7,11 +7,12 @@ from weakref import WeakKeyDictionary
 
 from msgspec import json
 
-from wespoke.identity.resolve import strength
+from wespoke.identity.resolve import kind_of, strength
 from wespoke.memory.fold import fold
 from wespoke.memory.ledger import HANDLES, Ledger, ledger_prefix
-from wespoke.refusals import NotFound
+from wespoke.refusals import SharedHandle, UnknownCaller
 from wespoke.settings import Settings
+from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.handles import candidate_handles
 from wespoke_connectors.tables import Tables
 from wespoke_schemas.commands import SHARED
@@ -30,14 +31,6 @@ class _SharedMemory(NamedTuple):
 _shared: WeakKeyDictionary[Tables, dict[str, _SharedMemory]] = WeakKeyDictionary()
 
 
-class UnknownCaller(NotFound):
-    pass
-
-
-class SharedHandle(UnknownCaller):
-    pass
-
-
 class Reader:
     def __init__(self, tables: Tables, settings: Settings) -> None:
         self._tables, self._settings = tables, settings
@@ -48,8 +41,16 @@ class Reader:
             if owner := self.owner(handle_key(space, handle)):
                 return handle, owner
             if self.knows(space, handle):
-                raise SharedHandle("Several people share that handle. Use an external id.")
+                raise SharedHandle
         raise UnknownCaller("No caller has that external id, phone number or e-mail address.")
+
+    def typed_handle(self, space: str, text: str) -> str:
+        """The reading of a typed handle that is known; else a phone or an address if it can be one."""
+        candidates = candidate_handles(text, self._settings.input.default_region)
+        if not candidates:
+            raise BadInput("That is not an external id, a phone number or an e-mail address.")
+        known = (handle for handle in candidates if self.knows(space, handle))
+        return next(known, None) or min(candidates, key=lambda handle: kind_of(handle) == "external_id")
 
     def knows(self, space: str, handle: str) -> bool:
         return self._tables.get(Topic.HANDLES, handle_key(space, handle)) is not None

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.profile import Interaction, Item, Profile
@@ -42,6 +43,11 @@ class ContextOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     summary: bool = True
     topics: bool = True
     preferences: bool = True
+
+    def overridden(self, choices: Mapping[str, object]) -> "ContextOptions":
+        """With those of the choices that name an option and are not None."""
+        chosen = {name: choices[name] for name in self.__struct_fields__ if choices.get(name) is not None}
+        return replace(self, **chosen)
 
 
 class _Line(NamedTuple):

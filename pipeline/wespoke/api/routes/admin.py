@@ -11,13 +11,11 @@ from wespoke.access.grant import Grant, Permission, Role
 from wespoke.api.call import PAGE, After, Call, Limit, page
 from wespoke.control import audit
 from wespoke.control.agents import AgentSettings
-from wespoke.control.people import typed_handle
 from wespoke.control.switches import set_switches
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.drafts import name
 from wespoke_schemas.api import Body, Done, Name, Page, Results, Who
 from wespoke_schemas.memory import MemoryKind
-from wespoke_schemas.topics import handle_key
 
 AGENT = "/agents/{agent_id:path}"
 """An id may hold slashes, as an Amazon Connect ARN does."""
@@ -72,15 +70,13 @@ def list_keys(request: Call) -> Results[keys.ApiKey]:
 def create_key(request: Call, data: JSONBody[NewKey]) -> CreatedKey:
     """In this key's own space."""
     store, by = request.store, request.grant
-    by.require("administer")
-    callers = (handle_key(by.space, typed_handle(store, by.space, who)) for who in data.callers or ())
     grant = Grant(
         role=data.role,
         agent_id=data.agent_id,
         kinds=data.kinds,
         fields=data.fields,
         hidden_fields=data.hidden_fields,
-        callers=None if data.callers is None else frozenset(callers),
+        callers=None if data.callers is None else keys.caller_keys(store, by, data.callers),
     )
     return CreatedKey(*keys.create_key(store, by, data.name, grant))
 

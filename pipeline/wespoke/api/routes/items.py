@@ -6,7 +6,7 @@ from litestar import Response, Router, delete, get, patch, post
 from litestar.params import FromPath, JSONBody, QueryParameter
 
 from wespoke.api.call import PAGE, After, At, Call, Limit, Pool, changed, list_page, moment
-from wespoke.api.routes.profiles import CALLER
+from wespoke.api.naming import CALLER
 from wespoke.control.edits import Editor
 from wespoke_schemas.api import Done, ItemChange, NewItem, Page
 from wespoke_schemas.profile import Item, PastItem
@@ -28,12 +28,6 @@ def _add(editor: Editor, new: NewItem) -> Response[Done]:
 def _change(editor: Editor, item_id: str, change: ItemChange) -> Response[Done]:
     due_at, expires_at = (at and moment(at) for at in (change.due_at, change.expires_at))
     return changed(editor.change(item_id, change.value, change.polarity, due_at, expires_at))
-
-
-def _delete(request: Call, editor: Editor, item_id: str) -> Response[Done]:
-    done = editor.delete(item_id)
-    request.store.scrub()
-    return changed(done)
 
 
 @get(f"{CALLER}/items", sync_to_thread=True)
@@ -99,7 +93,7 @@ def delete_item(
     request: Call, individual_id: FromPath[str], item_id: FromPath[str], pool: Pool = None
 ) -> Response[Done]:
     """Also the values that it replaced, and the messages that say it."""
-    return _delete(request, _editor(request, individual_id, pool), item_id)
+    return changed(_editor(request, individual_id, pool).delete(item_id))
 
 
 @get("/shared", sync_to_thread=True)
@@ -125,7 +119,7 @@ def change_shared(
 
 @delete("/shared/{item_id:str}", status_code=200, sync_to_thread=True)
 def delete_shared(request: Call, item_id: FromPath[str], pool: Pool = None) -> Response[Done]:
-    return _delete(request, _editor(request, None, pool), item_id)
+    return changed(_editor(request, None, pool).delete(item_id))
 
 
 router = Router(

@@ -1,15 +1,13 @@
 """Identity, erasure and clearing."""
 
-from litestar import Response, Router, get, post
+from litestar import Response, Router, post
 from litestar.params import FromPath, JSONBody
 
-from wespoke.access.view import NOTHING
 from wespoke.api.call import Call, changed
-from wespoke.api.routes.profiles import CALLER
+from wespoke.api.naming import CALLER
 from wespoke.control import people
-from wespoke.recall.reader import UnknownCaller
 from wespoke_connectors.formats.base import BadInput
-from wespoke_schemas.api import Body, Done, Erased, EraseRequest, Handle, Name, Results
+from wespoke_schemas.api import Body, Done, Erased, EraseRequest, Handle, Name
 
 
 class Clearing(Body, frozen=True, kw_only=True):
@@ -17,14 +15,6 @@ class Clearing(Body, frozen=True, kw_only=True):
     agent_id: Name | None = None
     everything: bool = False
     """With neither a pool nor an agent, confirms that the whole space is meant."""
-
-
-@get(f"{CALLER}/pools")
-async def list_pools(request: Call, individual_id: FromPath[str]) -> Results[str]:
-    """The pools that have a profile of the caller."""
-    if pools := request.view().pools(individual_id):
-        return Results(pools)
-    raise UnknownCaller(NOTHING)
 
 
 @post(f"{CALLER}/link", status_code=200, sync_to_thread=True)
@@ -59,4 +49,4 @@ def clear(request: Call, data: JSONBody[Clearing]) -> Response[Done]:
     return changed(people.clear(request.store, request.grant, data.pool, data.agent_id))
 
 
-router = Router("/", tags=["People"], route_handlers=[list_pools, link, unlink, erase, clear])
+router = Router("/", tags=["People"], route_handlers=[link, unlink, erase, clear])

@@ -6,15 +6,14 @@ from litestar import Response, Router, delete, get, patch, post
 from litestar.params import FromPath, JSONBody, QueryParameter
 
 from wespoke.api.call import PAGE, After, At, Call, Limit, Pool, changed, list_page, moment, page
-from wespoke.api.routes.recall import named_caller, view_for
+from wespoke.api.naming import CALLER, named_caller, view_for
 from wespoke.control import audit, exports, people
 from wespoke.control.edits import Editor
+from wespoke.refusals import UnknownCaller
 from wespoke_schemas.api import CallerRequest, Done, Files, Page, Results, Rewrite
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.export import Export, Message
 from wespoke_schemas.profile import Profile
-
-CALLER = "/profiles/{individual_id:str}"
 
 
 def _cursor(profile: Profile) -> str:
@@ -57,6 +56,14 @@ def delete_profile(request: Call, individual_id: FromPath[str], pool: Pool = Non
     """Deletes what one pool holds on a caller. Unlike an erasure, it drops nothing that comes later."""
     request.grant.require("erase")
     return changed(people.delete_profile(*request.caller(individual_id, pool)))
+
+
+@get(f"{CALLER}/pools")
+async def list_pools(request: Call, individual_id: FromPath[str]) -> Results[str]:
+    """The pools that have a profile of the caller."""
+    if pools := request.view().pools(individual_id):
+        return Results(pools)
+    raise UnknownCaller
 
 
 @get(f"{CALLER}/episodes", sync_to_thread=True)
@@ -120,6 +127,7 @@ router = Router(
         get_profile,
         rewrite_profile,
         delete_profile,
+        list_pools,
         list_episodes,
         list_messages,
         export_json,

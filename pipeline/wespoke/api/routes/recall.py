@@ -5,14 +5,15 @@ from typing import Annotated
 from litestar import Router, get, post
 from litestar.concurrency import sync_to_thread
 from litestar.params import JSONBody, QueryParameter
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
-from wespoke.access.view import MemoryOff, View
+from wespoke.access.view import View
 from wespoke.api.call import At, Call, Pool, moment
+from wespoke.api.naming import known_caller, names_caller, view_for
 from wespoke.control.notes import save_note
+from wespoke.refusals import MemoryOff
 from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.api import (
-    CallerRequest,
     Context,
     ContextRequest,
     Note,
@@ -23,33 +24,11 @@ from wespoke_schemas.api import (
     SimilarRequest,
 )
 from wespoke_schemas.export import Session
-from wespoke_schemas.reading.context import ContextOptions, similar_line
+from wespoke_schemas.reading.context import similar_line
 from wespoke_schemas.search import Hit, Issue, Similar
 
 QUICK_CONVERSATIONS = 200
 """Up to this many, the block takes about a millisecond, and is not worth handing to a thread."""
-
-
-def view_for(request: Call, asked: CallerRequest) -> View:
-    return View(request.store, request.grant.as_agent(asked.agent_id), asked.pool)
-
-
-def named_caller(view: View, asked: CallerRequest) -> str:
-    if asked.customer and not asked.individual_id:
-        return view.find(asked.customer)
-    if asked.individual_id and not asked.customer:
-        return asked.individual_id
-    raise BadInput("give either customer or individual_id")
-
-
-def _names_caller(asked: CallerRequest) -> bool:
-    return bool(asked.customer or asked.individual_id)
-
-
-def _known_caller(view: View, asked: CallerRequest) -> str | None:
-    if asked.customer and not asked.individual_id:
-        return view.known(asked.customer)
-    return asked.individual_id if _names_caller(asked) and view.pools(named_caller(view, asked)) else None
 
 
 def _similar(request: Call, view: View, query: str, besides: str | None, limit: int | None) -> list[Similar]:
@@ -64,12 +43,9 @@ async def get_context(request: Call, data: JSONBody[ContextRequest]) -> Context:
         view = view_for(request, data)
     except MemoryOff:
         return Context("", None)
-    at, individual_id = moment(data.at), _known_caller(view, data)
+    at, individual_id = moment(data.at), known_caller(view, data)
     profile = view.profile(individual_id, at) if individual_id else None
-    given = {name: getattr(data, name) for name in ContextOptions.__struct_fields__}
-    options = replace(
-        view.agent.context, **{name: value for name, value in given.items() if value is not None}
-    )
+    options = view.agent.context.overridden(asdict(data))
     query = data.query.strip()
 
     def block() -> str:
@@ -85,9 +61,9 @@ def search(request: Call, data: JSONBody[SearchRequest]) -> Results[Hit]:
     """Messages, episodes and the items that hold, by meaning and by words. The best comes first."""
     view, searcher, at = view_for(request, data), request.service.searcher, moment(data.at)
     request.store.index.freshen()
-    if _names_caller(data):
+    if names_caller(data):
         return Results(
-            view.recall(searcher, data.query, _known_caller(view, data), at, data.kinds, data.limit)
+            view.recall(searcher, data.query, known_caller(view, data), at, data.kinds, data.limit)
         )
     return Results(view.search(searcher, data.query, None, at, data.kinds, data.limit))
 
@@ -96,8 +72,8 @@ def search(request: Call, data: JSONBody[SearchRequest]) -> Results[Hit]:
 def get_sessions(request: Call, data: JSONBody[SessionRequest]) -> Results[Session]:
     """The masked turns of a caller's live conversations on any channel, or of one conversation."""
     view, at = view_for(request, data), moment(data.at)
-    if _names_caller(data):
-        individual_id = _known_caller(view, data)
+    if names_caller(data):
+        individual_id = known_caller(view, data)
         sessions = view.sessions(individual_id, at) if individual_id else []
         return Results([s for s in sessions if data.conversation_id in (None, s.conversation_id)])
     if data.conversation_id is None:
@@ -115,7 +91,7 @@ def add_note(request: Call, data: JSONBody[Note]) -> Saved:
 def find_similar(request: Call, data: JSONBody[SimilarRequest]) -> Results[Similar]:
     """Other callers' conversations that are like the query. They name and quote nobody."""
     view = view_for(request, data)
-    return Results(_similar(request, view, data.query, _known_caller(view, data), data.limit))
+    return Results(_similar(request, view, data.query, known_caller(view, data), data.limit))
 
 
 @get("/rising", sync_to_thread=True)

@@ -1,6 +1,7 @@
 import { api, everyPage, may, pathOf } from "../api.js";
 import { h } from "../dom.js";
 import { contextCard } from "../parts/context.js";
+import { poolTabs } from "../parts/controls.js";
 import { editorOf } from "../parts/editor.js";
 import { icon } from "../parts/icons.js";
 import { PARTS, historyCard, partCard } from "../parts/items.js";
@@ -20,16 +21,6 @@ async function memoryOf(id, wanted, signal) {
   const messages = (conversation, signal) =>
     everyPage(`${path}/messages`, { query: { ...query, conversation_id: conversation }, signal });
   return { profile, items, history, episodes, messages, pools };
-}
-
-function poolTabs({ profile, pools }) {
-  const tab = (pool) =>
-    h(
-      "a",
-      { href: callerLink(profile.individual_id, pool), "aria-current": pool === profile.pool && "page" },
-      pool,
-    );
-  return pools.length > 1 && h("nav.tabs", { "aria-label": "Pools" }, pools.map(tab));
 }
 
 export function callerPage({ id, query, signal }) {
@@ -52,7 +43,7 @@ export function callerPage({ id, query, signal }) {
     const moved = (to) => (to === id ? page.reload() : location.replace(callerLink(to, profile.pool)));
     return [
       personHead(profile, moved),
-      poolTabs(memory),
+      poolTabs(memory.pools, profile.pool, (pool) => callerLink(id, pool)),
       h(
         ".columns",
         h(

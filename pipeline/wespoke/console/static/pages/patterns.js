@@ -7,6 +7,7 @@ import {
   iconButton,
   outcomeBadge,
   pageHead,
+  poolTabs,
   select,
   since,
   topicList,
@@ -96,17 +97,8 @@ export function patternsPage({ query, signal }) {
   const page = loaded(async (signal) => {
     const { pools } = await api("GET", "callers/overview", { signal });
     const pool = [query.get("pool"), "default"].find((name) => pools.includes(name)) ?? pools[0];
-    const tab = (name) =>
-      h(
-        "a",
-        {
-          href: `#/patterns?${new URLSearchParams({ pool: name })}`,
-          "aria-current": name === pool && "page",
-        },
-        name,
-      );
     return [
-      pools.length > 1 && h("nav.tabs", { "aria-label": "Pools" }, pools.map(tab)),
+      poolTabs(pools, pool, (pool) => `#/patterns?${new URLSearchParams({ pool })}`),
       h(".stack", risingCard(pool, signal), sharedCard(pool, signal)),
     ];
   }, signal);

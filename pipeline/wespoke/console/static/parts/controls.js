@@ -58,6 +58,12 @@ export const select = (options, attributes) =>
     options.map(([value, text]) => h("option", { value }, text)),
   );
 
+/** A tab for each pool, if there are several. `linkTo(pool)` gives its address. */
+export function poolTabs(pools, current, linkTo) {
+  const tab = (pool) => h("a", { href: linkTo(pool), "aria-current": pool === current && "page" }, pool);
+  return pools.length > 1 && h("nav.tabs", { "aria-label": "Pools" }, pools.map(tab));
+}
+
 export function avatar(name, id) {
   const words = name?.match(/\p{L}[\p{L}'’-]*/gu) ?? [];
   const initials = [words[0], words.length > 1 && words.at(-1)].filter(Boolean).map((word) => [...word][0]);

@@ -7,7 +7,7 @@ import { ago, day, label } from "../words.js";
 import { badge, card, iconButton } from "./controls.js";
 import { decayChart } from "./decay.js";
 import { none } from "./states.js";
-import { isEdit, openEvidence, withMasks } from "./transcript.js";
+import { isNote, isSpoken, openEvidence, withMasks } from "./transcript.js";
 
 export const PARTS = [
   { kind: "open_item", part: "open_items", title: "Open items", noun: "open item", none: "Nothing is open." },
@@ -30,7 +30,10 @@ export const PARTS = [
 ];
 
 function evidenceLink(memory, item, text) {
-  if (item.evidence.every(isEdit)) return h("span", text ?? `Edited ${ago(item.observed_at)}`);
+  if (!item.evidence.some(isSpoken)) {
+    const how = item.evidence.some(isNote) ? "Noted by an agent" : "Edited";
+    return h("span", text ?? `${how} ${ago(item.observed_at)}`);
+  }
   const attributes = {
     type: "button",
     "aria-label": `Evidence for ${item.value}`,

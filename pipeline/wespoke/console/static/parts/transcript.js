@@ -10,8 +10,13 @@ const SPEAKERS = { customer: "Caller", agent: "Agent", system: "System", tool: "
 const MOST_CONVERSATIONS = 5;
 const NO_TURNS = "Its turns are no longer kept, or this key may not read them.";
 
-export const isEdit = (evidence) =>
+const isEdit = (evidence) =>
   evidence.entry_id === "edit" && evidence.conversation_id.startsWith("edit-");
+
+export const isNote = (evidence) =>
+  evidence.entry_id === "note" && evidence.conversation_id.startsWith("note:");
+
+export const isSpoken = (evidence) => !isEdit(evidence) && !isNote(evidence);
 
 /** The same text, with each masked value set apart. */
 export const withMasks = (text) =>
@@ -50,10 +55,7 @@ export function openConversation(memory, conversationId) {
 }
 
 export function openEvidence(memory, item) {
-  const spoken = Map.groupBy(
-    item.evidence.filter((e) => !isEdit(e)),
-    (e) => e.conversation_id,
-  );
+  const spoken = Map.groupBy(item.evidence.filter(isSpoken), (e) => e.conversation_id);
   const latest = [...spoken].reverse().slice(0, MOST_CONVERSATIONS);
   const turns = loaded(async (signal) => {
     const cited = (evidence) => new Set(evidence.map((e) => e.entry_id));
