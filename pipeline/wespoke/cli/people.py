@@ -56,7 +56,7 @@ def erase(settings: Settings, who: str, yes: bool, space: str) -> None:
         # The next call must start later than the erasure, also by a clock that counts whole seconds.
         time.sleep(1 - time.time() % 1)
         for copy in copies(store.tables) if settings.kafka else ():
-            click.echo(f"The copy {copy.name} holds their data until a worker has pruned it too.", err=True)
+            click.echo(f"The copy {copy.name} holds their data until a worker has been through it.", err=True)
     if not erasure.known:
         click.echo(
             "Nothing is held under that handle. Earlier calls that arrive with it will be dropped.", err=True
