@@ -60,10 +60,7 @@ chaos: install
 bench: install .venv-peers/.installed
 	$(BIN)/python -m benchmarks.throughput $(INPUT)
 	$(BIN)/python -m benchmarks.worker $(firstword $(INPUT))
-	$(BIN)/python -m benchmarks.commands
-	$(BIN)/python -m benchmarks.search
-	$(BIN)/python -m benchmarks.recall
-	$(BIN)/python -m benchmarks.callers
+	$(BIN)/python -m benchmarks.interfaces
 	$(BIN)/python -m benchmarks.connectors
 	$(BIN)/python -m benchmarks.operations $(firstword $(INPUT))
 	$(BIN)/python -m benchmarks.masking --spacy-model .venv-peers/lib/python3.1?/site-packages/en_core_web_lg/en_core_web_lg-*

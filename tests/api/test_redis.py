@@ -1,16 +1,14 @@
 """The mirror, on a real Redis."""
 
 import json
-import subprocess
 from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
-import redis
 
-from tests.support.broker import ROOT, free_port
 from tests.support.calls import call
 from tests.support.product import eventually
+from tests.support.redis import Redis
 from wespoke.access.grant import Grant
 from wespoke.control.people import erase
 from wespoke.mirroring import Mirroring
@@ -20,28 +18,7 @@ from wespoke_connectors.redis.copy import RedisCopy
 from wespoke_schemas.topics import handle_key
 
 
-class Redis:
-    def __init__(self, folder):
-        self._folder, self._port = folder, free_port()
-        self.url = f"redis://127.0.0.1:{self._port}"
-        self.client = redis.Redis.from_url(self.url)
-
-    def start(self):
-        """From its last snapshot, if it has one."""
-        options = ["--bind", "127.0.0.1", "--port", str(self._port), "--dir", self._folder, "--save", ""]
-        self._process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
-        eventually(self._answers)
-
-    def _answers(self):
-        try:
-            return self.client.ping()
-        except redis.ConnectionError:
-            return False
-
-    def crash(self):
-        self._process.kill()
-        self._process.wait()
-
+class Mirrored(Redis):
     def key(self, kind, who):
         record = self.client.get(f"wespoke:handle:{handle_key('default', f'external_id:{who}')}")
         return f"wespoke:{kind}:default/default/{record and json.loads(record)['individual_id']}"
@@ -55,11 +32,10 @@ class Redis:
 
 @pytest.fixture
 def server(tmp_path):
-    subprocess.run([ROOT / "deploy/redis/install.sh"], check=True)
-    server = Redis(tmp_path)
+    server = Mirrored(tmp_path)
     server.start()
     yield server
-    server.crash()
+    server.close()
 
 
 @pytest.fixture
@@ -95,7 +71,7 @@ def test_an_erasure_reaches_redis(mirrored, server, trouble):
     server.client.set("somebody:else", "theirs")
     server.client.save()
     if trouble == "Redis is down":
-        server.crash()
+        server.close()
 
     erase(store.store, Grant(role="admin"), "ann")
 
@@ -105,7 +81,7 @@ def test_an_erasure_reaches_redis(mirrored, server, trouble):
         server.start()
     elif trouble == "Redis restores a snapshot":
         mirroring.update()
-        server.crash()
+        server.close()
         server.start()
     elif trouble == "the log overflows":
         with store.tables.transaction():
