@@ -1,14 +1,12 @@
 """The fold's rules, and the profile record that is built from it."""
 
 from datetime import UTC, datetime, timedelta
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import json
 
-from wespoke.memory import resuming
 from wespoke.memory.fold import Said, fold
 from wespoke.memory.ledger import PoolLedger
 from wespoke.memory.profile import MOST_BYTES, build_profile
@@ -43,8 +41,9 @@ def stored(*claims):
         )
         for s in claims
     }
-    ledger, folded = PoolLedger(episodes, list(claims)), fold(claims, SETTINGS)
-    return build_profile("default", "default", "id", ["external_id:crm-1"], ledger, folded, SETTINGS)
+    return build_profile(
+        "default", "default", "id", ["external_id:crm-1"], PoolLedger(episodes, list(claims)), SETTINGS
+    )
 
 
 def read(on, *claims):
@@ -169,14 +168,3 @@ def test_a_profile_is_a_function_of_the_set_of_claims(claims, random):
     assert stored(*random.sample(claims, len(claims))) == profile
     assert all(item.evidence for item in profile.items())
     assert all(item.confidence <= 0.75 for item in profile.items() if item.source == "inferred")
-
-
-@given(st.lists(claims, min_size=1, unique_by=lambda s: s.conversation_id), st.booleans(), st.data())
-def test_a_kept_fold_gives_what_a_fresh_one_does_as_claims_come_and_go(claims, in_time, data):
-    folds, present = resuming.RecentFolds(SETTINGS), []
-    with patch.object(resuming, "LEAST_CLAIMS", 1):
-        for claim in sorted(claims, key=lambda s: s.claim.observed_at) if in_time else claims:
-            present.append(claim)
-            if data.draw(st.integers(0, 4)) == 4:
-                present.remove(data.draw(st.sampled_from(present)))
-            assert folds.fold("key", present) == fold(present, SETTINGS)

@@ -66,17 +66,15 @@ class Folded:
 
 def fold(claims: Iterable[Said], settings: MemorySettings) -> Folded:
     """Applies the claims in event-time order, so the order in which they came cannot matter."""
-    return Folding(settings).resume(in_event_order(claims))
-
-
-def in_event_order(claims: Iterable[Said]) -> list[Said]:
-    return sorted(claims, key=lambda s: (s.claim.observed_at, s.conversation_id, s.episode, s.number))
+    memory = _Memory(settings)
+    for said in sorted(claims, key=lambda s: (s.claim.observed_at, s.conversation_id, s.episode, s.number)):
+        memory.apply(said)
+    held = [held for kind in memory.current.values() for held in kind.values()]
+    return Folded(held, memory.history, memory.past_support, memory.replaced)
 
 
 @dataclass
-class Folding:
-    """A fold that later claims can be added to."""
-
+class _Memory:
     settings: MemorySettings
     current: dict[ItemKind, dict[Slot, Held]] = field(default_factory=lambda: defaultdict(dict))
     by_key: dict[tuple[str, str], dict[Slot, None]] = field(default_factory=lambda: defaultdict(dict))
@@ -84,14 +82,7 @@ class Folding:
     past_support: dict[str, list[Said]] = field(default_factory=dict)
     replaced: dict[str, set[str]] = field(default_factory=dict)
 
-    def resume(self, ordered: Iterable[Said]) -> Folded:
-        """Takes claims that follow all those before them. The result holds until the next call."""
-        for said in ordered:
-            self._apply(said)
-        held = [held for kind in self.current.values() for held in kind.values()]
-        return Folded(held, self.history, self.past_support, self.replaced)
-
-    def _apply(self, said: Said) -> None:
+    def apply(self, said: Said) -> None:
         claim, current = said.claim, self.current[said.claim.kind]
         if claim.item_id:
             self._edit(claim)

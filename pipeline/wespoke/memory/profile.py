@@ -9,7 +9,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from wespoke.identity.resolve import KINDS
-from wespoke.memory.fold import Folded
+from wespoke.memory.fold import fold
 from wespoke.memory.ledger import SUMMARY, TOPICS, PoolLedger
 from wespoke.memory.settings import MemorySettings
 from wespoke_schemas.episode import Episode
@@ -31,7 +31,6 @@ def build_profile(
     individual_id: str,
     handles: Iterable[str],
     ledger: PoolLedger,
-    folded: Folded,
     settings: MemorySettings,
 ) -> Profile:
     """Leaves out what had already expired or faded at the latest conversation, and what does not fit."""
@@ -49,7 +48,8 @@ def build_profile(
         recent_interactions=tuple(map(_interaction, episodes[: settings.recent_interactions])),
         decay=decay,
     )
-    items = [h.with_evidence(MOST_EVIDENCE) for h in folded.held if holds_at(h.item, decay, latest)]
+    held = fold(ledger.claims, settings).held
+    items = [h.with_evidence(MOST_EVIDENCE) for h in held if holds_at(h.item, decay, latest)]
     ranked = sorted(items, key=lambda item: _relevance(item, decay, latest))
     fitting = _fitting(ranked, MOST_BYTES - SUMMARY_BYTES - len(json.encode(profile)))
     profile = replace(profile, **_parts(fitting))

@@ -6,7 +6,6 @@ from msgspec import json
 
 from wespoke.memory.ledger import HANDLES, Ledger, ledger_prefix
 from wespoke.memory.profile import build_profile
-from wespoke.memory.resuming import RecentFolds
 from wespoke.settings import Settings
 from wespoke.stage import Step
 from wespoke_schemas.commands import SHARED, Known, KnownItem, MemoryCommand, Observation, Withdraw
@@ -23,7 +22,6 @@ class MemoryStage:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._folds = RecentFolds(settings.memory)
 
     def apply(self, commands: Sequence[MemoryCommand], step: Step) -> None:
         """Folds each individual once, however many of the commands are theirs."""
@@ -58,21 +56,16 @@ class MemoryStage:
         pools = ledger.pools if ledger.handles else {}
         profiles = {}
         for pool, held in pools.items():
-            key = profile_key(space, pool, individual_id)
-            folded = self._folds.fold(key, held.claims)
-            profiles[pool] = build_profile(
-                space, pool, individual_id, ledger.handles, held, folded, self._settings.memory
-            )
-            step.publish(Topic.PROFILES, key, profiles[pool])
+            profile = build_profile(space, pool, individual_id, ledger.handles, held, self._settings.memory)
+            step.publish(Topic.PROFILES, profile_key(space, pool, individual_id), profile)
+            profiles[pool] = profile
 
         # Remembered, not derived, so that an erasure still finds a profile after the pools were rearranged.
         row = f"{space}/{individual_id}"
         published = step.get(row, list[str]) or []
         for pool in published:
             if pool not in pools:
-                key = profile_key(space, pool, individual_id)
-                self._folds.forget(key)
-                step.publish(Topic.PROFILES, key, None)
+                step.publish(Topic.PROFILES, profile_key(space, pool, individual_id), None)
         if published and not pools:
             step.delete(row)
         elif published != sorted(pools):
