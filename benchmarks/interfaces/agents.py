@@ -1,6 +1,5 @@
 """What runs in an agent's own process: the MCP tools, and the in-process reader."""
 
-import secrets
 import time
 from functools import partial
 
@@ -20,7 +19,7 @@ from wespoke_schemas.topics import Topic
 
 TOOL_ARGUMENTS = {
     "search_memory": lambda sample: {"query": sample.query()},
-    "save_to_memory": lambda sample: {"text": f"Keeps {secrets.randbelow(99)} hens"},
+    "save_to_memory": lambda sample: {"text": sample.note()},
 }
 READER_METHODS = ("profile", "context")
 

@@ -54,7 +54,6 @@ LINES = [
     Line("markdown WHO FOLDER"),
     Line("export WHO"),
     Line("export"),
-    Line("export --parquet FOLDER"),
     Line("callers"),
     Line("mirror --once"),
     Line("status"),

@@ -20,6 +20,7 @@ from wespoke_schemas.api import ItemChange, NewItem
 from wespoke_schemas.profile import Profile
 
 WEBHOOK_SECRET = "token"
+_MESSAGE = "My parcel has still not arrived at the depot."
 ID = "/v1/profiles/{individual_id}"
 
 
@@ -54,13 +55,13 @@ class Asker:
 
     def twilio(self) -> dict[str, Any]:
         fields = {"MessageSid": f"SM{secrets.token_hex(16)}", "SmsStatus": "received", "To": "+14155550100"}
-        fields |= {"From": self.who(), "Body": "My parcel has still not arrived at the depot."}
+        fields |= {"From": self.who(), "Body": _MESSAGE}
         headers = twilio_headers(f"{self.served.url}/v1/webhooks/twilio", fields, WEBHOOK_SECRET)
         return {"content": urlencode(fields), "headers": headers}
 
     def slack(self) -> dict[str, Any]:
         payload, sent = vendors.slack()[0], str(int(time.time()))
-        payload["event"]["ts"] = f"{time.time():.6f}"
+        payload["event"] |= {"ts": f"{time.time():.6f}", "text": _MESSAGE}
         body = json.dumps(payload).encode()
         digest = hmac.new(WEBHOOK_SECRET.encode(), f"v0:{sent}:".encode() + body, hashlib.sha256).hexdigest()
         headers = {"X-Slack-Request-Timestamp": sent, "X-Slack-Signature": f"v0={digest}"}
@@ -141,9 +142,7 @@ IN_A_CALL = [
     _called("POST /v1/similar", "similar", lambda a: [a.query()], seconds=3),
     _called("POST /v1/sessions", "sessions", lambda a: [a.who()], seconds=1),
     _called("POST /v1/entries", "send", lambda a: [a.sample.new_turns(1)], "one turn", 2),
-    _called(
-        "POST /v1/notes", "save", lambda a: [_address(), f"Keeps {secrets.randbelow(99)} hens"], seconds=2
-    ),
+    _called("POST /v1/notes", "save", lambda a: [_address(), a.sample.note()], seconds=2),
 ]
 OTHERS = [
     _called("POST /v1/entries", "send", lambda a: [a.sample.new_turns(1000)], "1,000 turns"),

@@ -92,6 +92,9 @@ class Sample:
         calls = ((f"new-{secrets.token_hex(6)}", turns[start : start + 10]) for start in range(0, count, 10))
         return [entry for name, said in calls for entry in call(name, *said, who=name, at=_now())]
 
+    def note(self) -> str:
+        return f"Keeps a hen that is called {self.rng.choice(_NAMES)}"
+
     def query(self) -> str:
         """What a caller first said, with a number so that no cache has it. Some of them are in the store."""
         return f"{self.rng.choice(self._openings)} {self.rng.randrange(10**6)}"

@@ -268,3 +268,20 @@ def test_a_server_that_is_gone_is_an_outage(embedded):
         client = api.client()
     with pytest.raises(Outage, match="does not answer"):
         client.context("crm-1")
+
+
+def test_a_wrong_url_is_not_taken_for_an_unknown_caller_or_an_outage(api):
+    with pytest.raises(ValueError, match="http://"):
+        Client(api.url.removeprefix("http://"), api.token)
+    with Client(f"{api.url}/v1", api.token) as client, pytest.raises(Refused, match="no such route"):
+        client.profile("crm-1")
+
+
+def test_a_fault_in_the_server_is_an_outage_to_an_agent(api, monkeypatch):
+    monkeypatch.setattr("wespoke.access.view.View.context", lambda *_: 1 / 0)
+    with pytest.raises(Outage):
+        api.client().context("crm-1")
+
+
+def test_the_client_sends_a_single_entry(api):
+    assert api.client().send(call("c1", "C: hello")[0]).accepted == 1

@@ -106,6 +106,10 @@ def test_a_callers_page_shows_decay_history_evidence_and_context(page, serve):
     page.keyboard.press("Escape")
     expect(page.get_by_role("button", name="Evidence for aisle")).to_be_focused()
 
+    served.client().save("crm-1", "Keeps bees")
+    page.reload()
+    expect(card(page, "Facts")).to_contain_text("Noted by an agent")
+
 
 def test_editing(page, serve):
     served = serve(*CALLS)

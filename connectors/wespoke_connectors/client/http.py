@@ -33,6 +33,7 @@ from wespoke_schemas.profile import Item, PastItem, Profile
 from wespoke_schemas.search import Hit, Issue, Similar
 
 T = TypeVar("T")
+Sendable = Entry | Mapping[str, Any]
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 SEND_WAITS = (0.5, 1, 2, 4)
@@ -67,10 +68,12 @@ class Client:
     """
 
     def __init__(self, url: str | None = None, key: str | None = None, timeout: float = 5) -> None:
-        """By default from WESPOKE_URL and WESPOKE_API_KEY. `timeout` is for reads, in seconds."""
+        """By default from WESPOKE_URL and WESPOKE_API_KEY. `timeout` is in seconds, for reads in a call."""
         if not (key := (key or os.environ.get("WESPOKE_API_KEY", "")).strip()):
             raise ValueError("Give an API key, or set WESPOKE_API_KEY.")
         self._url = (url or os.environ.get("WESPOKE_URL") or DEFAULT_URL).rstrip("/")
+        if not self._url.startswith(("http://", "https://")):
+            raise ValueError(f"The server's URL must begin with http:// or https://, as {DEFAULT_URL} does.")
         headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
         self._http, self._timeout = httpx.Client(headers=headers), timeout
 
@@ -114,9 +117,9 @@ class Client:
     def rising(self, hours: float = 24) -> list[Issue]:
         return self._request(Results[Issue], "GET", "rising", hours=hours).results
 
-    def send(self, entries: Iterable[Entry | Mapping[str, Any]]) -> Receipt:
+    def send(self, entries: Sendable | Iterable[Sendable]) -> Receipt:
         """Returns once the good ones are durable. Look at the receipt's `rejected` for the others."""
-        body = list(entries)
+        body = [entries] if isinstance(entries, Entry | Mapping) else list(entries)
         for wait in SEND_WAITS:
             try:
                 return self._request(Receipt, "POST", "entries", body)

@@ -112,8 +112,10 @@ class MemoryTools:
             if isinstance(asked, SearchMemory):
                 return Answer(_found(self._memory.search(self._customer, asked.query, (), asked.limit)))
             saved = self._memory.save(self._customer, asked.text, asked.kind)
-        except (msgspec.DecodeError, UnicodeError):
-            return Answer(f"The arguments do not fit the schema of {name}.", failed=True)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            # The model can mend its call if it knows the cause. The other messages quote the arguments.
+            cause = f" {error}" if str(error).startswith(("Expected", "Object missing")) else ""
+            return Answer(f"The arguments do not fit the schema of {name}.{cause}", failed=True)
         except (Refused, Outage) as error:
             return Answer(f"That did not work: {error}", failed=True)
         return Answer(_block([f"Saved: {quoted(saved.text)}"]))

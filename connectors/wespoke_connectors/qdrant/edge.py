@@ -208,6 +208,7 @@ class EdgeIndex:
     def sample(self, scope: Scope, limit: int) -> list[str]:
         if self._shard is None:
             return []
+        self._read_ahead.start(wait=True)
         # Ids are hashes, so the lowest ones are an even sample.
         points, _ = self._shard.scroll(
             edge.ScrollRequest(limit=limit, filter=_filter(scope), with_payload=[KEY])

@@ -64,5 +64,8 @@ def _problem(request: Request[Any, Any, Any], error: Exception) -> Problem:
     if error.status_code == 413:
         most = request.route_handler.resolve_request_max_body_size() or 0
         return Problem(413, "too_large", f"The body is larger than {most >> 20} MiB.")
+    if error.status_code == 404:
+        # A client takes `not_found` for a caller of whom nothing is known.
+        return Problem(404, "no_such_route", "There is no such route. See /openapi.json.")
     status = HTTPStatus(error.status_code)
     return Problem(status.value, status.name.lower(), f"{status.phrase}. See /openapi.json.")
