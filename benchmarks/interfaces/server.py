@@ -16,6 +16,7 @@ from tests.support.served import admin_token, start_server
 from wespoke.store import open_store
 
 LOADS = {"four senders that pause": (4, 0.1), "sixteen that do not": (16, 0)}
+_STARTING = "From the start to the first search's result"
 _WEBHOOKS = {f"API_{vendor}_SECRETS": f'["{WEBHOOK_SECRET}"]' for vendor in ("TWILIO", "SLACK")}
 
 
@@ -44,7 +45,7 @@ def serving(sample: Sample, figures: Figures) -> Iterator[Asker]:
         while store.tables.execute("SELECT 1 FROM callers WHERE words IS NULL LIMIT 1"):
             time.sleep(0.2)
     _stop(first)
-    asker, figures["From the start to the first search's result, s"] = _start(sample)
+    asker, figures[f"{_STARTING}, s"] = _start(sample)
     try:
         yield asker
         figures.update(_memory(asker.served.process.pid))
@@ -52,7 +53,7 @@ def serving(sample: Sample, figures: Figures) -> Iterator[Asker]:
         asker.client.search(FREQUENT, "order")
         asker.served.process.kill()
         asker.served.process.wait()
-        asker, figures["The same after `kill -9`, s"] = _start(sample)
+        asker, figures[f"{_STARTING} after `kill -9`, s"] = _start(sample)
     finally:
         _stop(asker)
 

@@ -73,7 +73,8 @@ def test_the_guides_snippets_run(serve, monkeypatch, capsys):
     snippets = re.findall(r"```python\n(.*?)```", (ROOT / "docs/agents.md").read_text(), re.DOTALL)
     exec("\n".join(snippet for snippet in snippets if "ProfileReader" not in snippet), {})
     printed = capsys.readouterr().out
-    assert ('Name: "Amara Okafor"' in printed, "Keeps bees" in printed) == (True, True)
+    for line in ('Name: "Amara Okafor"', "name Amara Okafor", "Keeps bees", "customer My name is"):
+        assert line in printed
 
 
 def test_a_replica_is_not_ready_until_it_has_caught_up(on_kafka, monkeypatch):
