@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 from hypothesis import settings
 
+from tests.llm.fake_endpoint import FakeEndpoint
 from tests.support.broker import Broker
 from tests.support.embedded import InProcess
 from tests.support.product import Wespoke, WespokeOnKafka
@@ -62,3 +63,11 @@ def embedded(tmp_path):
 def scripted(embedded):
     """Like `embedded`, but turns spell out their claims: see `ScriptedExtractor`."""
     return partial(embedded, scripted=True)
+
+
+@pytest.fixture
+def endpoint():
+    """A stand-in for a model's OpenAI-compatible endpoint, on loopback."""
+    fake = FakeEndpoint()
+    yield fake
+    fake.close()

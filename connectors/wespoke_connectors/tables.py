@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,9 @@ LOG_PAGES = 8000
 SMALL_BYTES = 16 << 20
 SCRUB_SECONDS_A_BYTE = 3600 / (1 << 30)
 """An hour for each GiB."""
+CUT_SHORT_SECONDS = 60
+"""A scrub that has not ended by then is taken to have been killed."""
+_SCRUBBING = b"scrubbing"
 _AFTER_EVERY_CHARACTER = "\U0010ffff"
 
 
@@ -36,6 +39,8 @@ class Tables:
         self._synchronous = "FULL" if durable else "NORMAL"
         self._local = threading.local()
         self._connections: list[sqlite3.Connection] = []
+        self.check: Callable[[], None] = lambda: None
+        """Called before each transaction and each page of a scan. It may raise, to end a long job."""
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
@@ -76,6 +81,7 @@ class Tables:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Waits for any other writer."""
+        self.check()
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield
@@ -94,6 +100,7 @@ class Tables:
         query = f"SELECT key, value FROM {topic} WHERE key > ? AND key < ? ORDER BY key LIMIT {PAGE_ROWS}"
         after, until = max(prefix, after), until or prefix + _AFTER_EVERY_CHARACTER
         while True:
+            self.check()
             page = self._db.execute(query, (after, until)).fetchall()
             yield from page
             if len(page) < PAGE_ROWS:
@@ -116,7 +123,7 @@ class Tables:
         db.executemany(put, [row for row in latest.items() if row[1] is not None])
         deleted = [(key,) for key, value in latest.items() if value is None]
         if deleted and db.executemany(f"DELETE FROM {topic} WHERE key = ?", deleted).rowcount:
-            db.execute("INSERT OR IGNORE INTO notes VALUES ('deleted', 'yes')")
+            self.set_note("deleted", b"yes")
         if topic is Topic.MEMORIES:
             db.executemany("INSERT INTO unindexed (key) VALUES (?)", zip(latest))
 
@@ -158,19 +165,19 @@ class Tables:
         Secure deletion is not enough: moving rows between pages leaves copies, and so does the log.
         """
         with self.transaction():
-            self._db.execute("DELETE FROM notes WHERE key = 'deleted'")
+            self.set_note("deleted", _SCRUBBING)
             self.set_note("scrubbed", str(time.time()).encode())
-        try:
-            self._db.execute("VACUUM")
-            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        except BaseException:
-            self.set_note("deleted", b"yes")
-            raise
+        self._db.execute("VACUUM")
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        # The note stays if this was cut short, or if more has been deleted meanwhile.
+        self._db.execute("DELETE FROM notes WHERE key = 'deleted' AND value = ?", (_SCRUBBING,))
 
     def scrub_if_due(self) -> None:
         """Scrubs after a deletion: a small file at once, and a large one seldom enough to cost little."""
-        if self.note("deleted"):
+        if deleted := self.note("deleted"):
             wait = (self.path.stat().st_size - SMALL_BYTES) * SCRUB_SECONDS_A_BYTE
+            if deleted == _SCRUBBING:
+                wait = max(wait, CUT_SHORT_SECONDS)
             if time.time() >= float(self.note("scrubbed") or 0) + wait:
                 self.scrub()
 

@@ -1,5 +1,7 @@
 import json
 import random
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,6 +13,7 @@ from wespoke.access.grant import Grant
 from wespoke.cli.main import main
 from wespoke.control import people
 from wespoke.refusals import SharedHandle
+from wespoke_schemas.commands import Erase
 from wespoke_schemas.topics import handle_key
 
 ADMIN = Grant(role="admin")
@@ -137,3 +140,19 @@ def test_an_erased_opening_is_not_replayed_into_another_caller_of_the_same_id(sc
     people.erase(store.store, ADMIN, PHONE)
     assert store.ingest(*uses).values("crm-1") == ["cat", "dog"]
     assert b"quokka" not in store.disk()
+
+
+def test_a_rewrite_that_is_killed_is_still_due(scripted, monkeypatch):
+    monkeypatch.setattr("wespoke_connectors.tables.CUT_SHORT_SECONDS", 0)
+    store = scripted().ingest(FIRST)
+    store.store.send(Erase("default", "external_id:crm-zed", datetime.now(UTC)))
+    killed = f"""
+import os, pathlib
+from wespoke_connectors.tables import Tables
+tables = Tables(pathlib.Path({str(store.tables.path)!r}))
+tables._db.set_trace_callback(lambda statement: statement == "VACUUM" and os._exit(9))
+tables.scrub()
+"""
+    assert subprocess.run([sys.executable, "-c", killed]).returncode == 9
+    store.tables.scrub_if_due()
+    assert traces(store) == []

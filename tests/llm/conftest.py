@@ -2,18 +2,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from tests.llm.fake_endpoint import FakeEndpoint
 from tests.llm.model import finds_hives
 from tests.support.embedded import default_models
 from wespoke.embedded.driver import Driver
 from wespoke.models import Models
-
-
-@pytest.fixture
-def endpoint():
-    fake = FakeEndpoint()
-    yield fake
-    fake.close()
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.llm.fake_endpoint import FakeEndpoint, error
+from tests.llm.fake_endpoint import error
 from tests.llm.model import beekeeper, finds_hives
 from tests.support.calls import call, traffic
 from tests.support.embedded import AT, default_models
@@ -18,6 +18,8 @@ from wespoke.replay import runs
 from wespoke.replay.copies import discard
 from wespoke.replay.diff import compare
 from wespoke.replay.plan import Plan
+from wespoke.replay.standing import copies
+from wespoke.replay.targets import target
 from wespoke.settings import load_settings
 from wespoke_connectors.outage import Outage
 from wespoke_connectors.tables import StoreRefused
@@ -213,20 +215,17 @@ def test_masking_again_leaves_placeholders_and_the_words_near_them_alone(scripte
     assert "<PASSWORD>" in live.messages()[0]
 
 
-def test_an_llm_takes_over_and_its_outage_loses_nothing(embedded, replay_of):
-    live, endpoint = embedded().ingest(beekeeper()), FakeEndpoint()
+def test_an_llm_takes_over_and_its_outage_loses_nothing(embedded, replay_of, endpoint):
+    live = embedded().ingest(beekeeper())
     llm = {"model": "m", "base_url": endpoint.url, "backoff_seconds": 0.001}
     models, loaded = Models(load_settings(environment={}, llm=llm)), default_models()
     models.masker, models.embedder, models.extractor = loaded.masker, loaded.embedder, loaded.extractor
     replay = replay_of(live, models=models, llm=llm)
-    try:
-        endpoint.respond = lambda request: error(401)
-        with pytest.raises(Outage):
-            replay.run()
-        endpoint.respond = finds_hives
+    endpoint.respond = lambda request: error(401)
+    with pytest.raises(Outage):
         replay.run()
-    finally:
-        endpoint.close()
+    endpoint.respond = finds_hives
+    replay.run()
     assert replay.store.values("crm-1") == ["Queenie0", "Queenie1", "Queenie2"]
 
 
@@ -244,3 +243,23 @@ def test_it_never_writes_over_another_store_or_switches_under_other_settings(liv
     with pytest.raises(StoreRefused, match="other settings"):
         runs.switch(live.store, changed.folder, print)
     live.ingest(call("still-live", "C: hello"))
+
+
+def test_an_erasure_does_not_make_a_stale_copy_look_fresh(live, replay_of):
+    replay_of(live).run()
+    before = copies(live.tables)
+    people.erase(live.store, ADMIN, "crm-2")
+    assert copies(live.tables) == before
+
+
+def test_an_erasure_during_a_replay_has_reached_it_when_it_ends(live, replay_of, monkeypatch):
+    monkeypatch.setattr(target, "LOCK_SECONDS", 0)
+    replay = replay_of(live)
+
+    def erase_once(done, total):
+        if done == total and len(live.export()) == 2:
+            people.erase(live.store, ADMIN, "crm-2")
+
+    runs.replay(replay.live, replay.folder, None, erase_once)
+    assert not any(word in replay.store.disk() for word in (b"axolotl", b"crm-2"))
+    assert len(replay.store.export()) == 1

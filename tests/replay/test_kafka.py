@@ -3,6 +3,9 @@
 import json
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from threading import Event
+from unittest.mock import Mock
 
 import pytest
 from confluent_kafka import TopicPartition
@@ -17,6 +20,7 @@ from tests.support.product import WespokeOnKafka, eventually
 from wespoke.access.grant import Grant
 from wespoke.access.keys import authenticate, create_key
 from wespoke.access.view import View
+from wespoke.cluster import lag
 from wespoke.control import people
 from wespoke.control.edits import Editor
 from wespoke.control.switches import set_switches
@@ -24,7 +28,7 @@ from wespoke.conversation.routes import partition_of
 from wespoke.replay import runs
 from wespoke.replay.copies import discard
 from wespoke.replay.plan import Offsets, Plan, origin
-from wespoke.replay.standing import copies, require_live
+from wespoke.replay.standing import SCRATCH, copies, require_live
 from wespoke.replay.targets.namespace import is_open, open_namespace
 from wespoke.replay.targets.target import require_replay
 from wespoke.replay.upkeep import tend_namespaces
@@ -46,6 +50,10 @@ def clear(store, who):
     view = View(store, ADMIN)
     store.catch_up(Topic.HANDLES, Topic.PROFILES, Topic.LEDGER)
     people.delete_profile(view, view.profile(view.find(who), AT))
+
+
+def tend(store, stopping=None, **ahead):
+    tend_namespaces(store, datetime.now(UTC) + timedelta(**ahead), stopping or Event())
 
 
 def test_a_switch_under_traffic_to_more_partitions_loses_and_revives_nothing(on_kafka, embedded):
@@ -121,9 +129,9 @@ def test_offsets_choose_conversations_and_expired_input_gives_way_to_messages(on
             runs.switch(store, name, print)
         require_live(store.tables)
 
-        tend_namespaces(store, datetime.now(UTC) + timedelta(days=6))
+        tend(store, days=6)
         assert [copy.name for copy in copies(store.tables)] == [name]
-        tend_namespaces(store, datetime.now(UTC) + timedelta(days=8))
+        tend(store, days=8)
         assert copies(store.tables) == []
         eventually(lambda: not store.cluster.describe(f"{name}.{topic}" for topic in Topic))
 
@@ -160,9 +168,6 @@ def test_an_erasure_reaches_a_replay_and_the_namespace_that_one_replaced(on_kafk
             if word in str([product.latest(topic) for topic, spec in TOPICS.items() if spec.compacted])
         ]
 
-    def tend(minutes):
-        tend_namespaces(store, datetime.now(UTC) + timedelta(minutes=minutes))
-
     old, name = on_kafka, on_kafka.settings.broker.namespace
     with ExitStack() as stack:
         qdrant = stack.enter_context(closing(FakeQdrant()))
@@ -180,22 +185,66 @@ def test_an_erasure_reaches_a_replay_and_the_namespace_that_one_replaced(on_kafk
         runs.replay(store, f"{name}-third", Plan(since=AT), print)
 
         people.erase(store, ADMIN, "crm-91")
-        tend(1)  # No worker has applied it yet, and it must not count as done.
+        tend(store, minutes=1)  # No worker has applied it yet, and it must not count as done.
         new.start("worker")
         new.caught_up()
-        eventually(lambda: tend(60) or not holders("Ulverston"))
+        eventually(lambda: tend(store, hours=1) or not holders("Ulverston"))
 
         with open_namespace(store, f"{name}-third", third.folder, require_replay) as running:
             eventually(lambda: is_open(store, running.name))
             clear(store, "crm-92")
-            eventually(lambda: tend(60) or holders("Wetherby") == [running.name])
+            eventually(lambda: tend(store, hours=1) or holders("Wetherby") == [running.name])
             running.begin(origin(running.tables))  # It would fail if it had been fenced.
-        eventually(lambda: tend(60) or not holders("Wetherby"))
+        eventually(lambda: tend(store, hours=1) or not holders("Wetherby"))
 
         assert holders("crm-91") == []
         assert len(holders("Yeovil")) == 3
         assert qdrant.client.count(collection).count == points / 3
         assert [export["profile"]["identities"]["external_id"] for export in old.export()] == [["crm-93"]]
+
+
+@pytest.fixture
+def copied(on_kafka, monkeypatch):
+    """A store with a copy, and an erasure that the workers have applied but not yet carried there."""
+    monkeypatch.setattr(lag, "passed_through", lambda cluster, seconds: True)
+    with open_store(on_kafka.settings, create=True) as store:
+        runs.replay(store, f"{on_kafka.settings.broker.namespace}-next", None, print, partitions=1)
+        people.erase(store, ADMIN, "crm-1")
+        eventually(lambda: not is_open(store, copies(store.tables)[0].name))
+        yield store
+
+
+def test_an_old_copy_is_not_discarded_under_a_running_replay(copied, tmp_path):
+    (copy,) = copies(copied.tables)
+    with open_namespace(copied, copy.name, tmp_path / "running", require_replay):
+        eventually(lambda: is_open(copied, copy.name))
+        tend(copied, days=8)
+    assert copies(copied.tables) == [copy]
+
+
+def test_a_pass_that_kills_its_worker_is_not_begun_again_at_once(copied, monkeypatch):
+    passes = Mock(side_effect=MemoryError)
+    monkeypatch.setattr("wespoke.replay.copies.prune_copy", passes)
+    with pytest.raises(MemoryError):
+        tend(copied, minutes=1)
+    tend(copied, minutes=2)
+    assert passes.call_count == 1
+
+
+def test_a_pass_gives_way_to_a_stop_and_to_a_filling_disk_and_is_made_later(copied, monkeypatch, caplog):
+    caplog.set_level("INFO")
+    stopping = Event()
+    stopping.set()
+    tend(copied, stopping, minutes=1)
+    assert "the worker is stopping" in caplog.text
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.disk_usage", lambda folder: Mock(free=1000))
+        tend(copied, minutes=10)
+    assert "too little free disk" in caplog.text
+    assert "have reached" not in caplog.text
+    assert not (Path(copied.settings.data) / SCRATCH).exists()
+    tend(copied, minutes=10)
+    assert "have reached" in caplog.text
 
 
 def test_a_data_folder_serves_one_namespace_at_a_time(on_kafka):

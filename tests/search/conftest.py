@@ -1,6 +1,5 @@
 import pytest
 
-from tests.llm.fake_endpoint import FakeEndpoint
 from tests.search.fake_server import FakeQdrant
 
 
@@ -9,10 +8,3 @@ def qdrant():
     server = FakeQdrant()
     yield server
     server.close()
-
-
-@pytest.fixture
-def endpoint():
-    fake = FakeEndpoint()
-    yield fake
-    fake.close()

@@ -26,7 +26,7 @@ from wespoke.replay.targets.target import (
     require_replay,
     write_control,
 )
-from wespoke.replay.writing.copying import copy_table
+from wespoke.replay.writing.copying import copy_table, prune
 from wespoke.store import Store
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.outage import Outage
@@ -63,7 +63,14 @@ def replay(
         target.begin(made)
         if earlier is None:
             write_control(live, {copy_key(target.name): Copy(target.name, datetime.now(UTC))})
-        return Replayer(live, target, made, report).catch_up()
+        scrubbed = live.tables.note("scrubbed")
+        treatments = Replayer(live, target, made, report).catch_up()
+        # An embedded erasure cannot open a copy that is in use. On Kafka the workers come back to it.
+        while not live.settings.kafka and (latest := live.tables.note("scrubbed")) != scrubbed:
+            scrubbed = latest
+            prune(target)
+            target.settle()
+        return treatments
 
 
 def switch(live: Store, name: str, report: Report) -> Counter[Treatment]:

@@ -45,15 +45,16 @@ async def run_worker(settings: Settings, *, drain: bool) -> None:
         failures.append(failure)
         stopping.set()
 
+    def tend_copies(store: ClusterStore) -> None:
+        tend_namespaces(store, datetime.now(UTC), stopping)
+
     with (
         answering(settings.monitoring) as vitals,
         _own_folder(Path(settings.data)) as folder,
         ClusterStore(replace(settings, data=str(folder)), create=True) as store,
         following(store.mirror, [Topic.CONTROL], fail),
         (monitor := Monitor(store)).running(fail),
-        repeating(
-            "upkeep of copies", lambda: tend_namespaces(store, datetime.now(UTC)), UPKEEP_SECONDS, fail
-        ),
+        repeating("upkeep of copies", lambda: tend_copies(store), UPKEEP_SECONDS, fail),
     ):
         vitals.monitor = monitor
         work = stage_work(store, drain, stopping)

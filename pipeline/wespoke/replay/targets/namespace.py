@@ -70,6 +70,7 @@ def open_namespace(live: ClusterStore, name: str, folder: Path, check: Check) ->
         _in_group(cluster, _WRITERS),
         closing(_Recording(folder / FILE, durable=False)) as tables,
     ):
+        tables.check = live.tables.check  # Whatever ends work on the live store ends it on the copy.
         yield Namespace(live, cluster, tables, check)
 
 

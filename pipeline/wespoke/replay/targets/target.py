@@ -25,6 +25,8 @@ from wespoke_schemas.topics import Topic
 if TYPE_CHECKING:
     from wespoke.cluster.store import ClusterStore
 
+LOCK_SECONDS = 5
+
 Check = Callable[[Store, str, Tables], None]
 """Given the live store, and another's name and control table, refuses one that must not be written to."""
 
@@ -123,7 +125,7 @@ def scratch(settings: Settings) -> Iterator[Path]:
     """A folder for a copy that no erasure would reach. What a killed run left there goes too."""
     folder, lock = Path(settings.data) / SCRATCH, FileLock(Path(settings.data) / f"{SCRATCH}.lock")
     try:
-        lock.acquire(timeout=5)
+        lock.acquire(timeout=LOCK_SECONDS)
     except Timeout:
         raise StoreRefused(f"Another replay or diff is using {settings.data}.") from None
     try:
