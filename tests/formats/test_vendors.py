@@ -24,6 +24,13 @@ def test_every_format_is_a_setting_and_has_an_example():
     assert set(FORMATS) == set(get_args(FormatName)) - {"auto"} == {format for format, _ in SOURCES.values()}
 
 
+@pytest.mark.parametrize("source", [name for name, (format, _) in SOURCES.items() if format != "wespoke"])
+def test_a_vendors_record_on_our_own_topic_is_told_where_to_go(source):
+    format, payloads = SOURCES[source]
+    with pytest.raises(BadInput, match=f"looks like the {format} format.*input.topics"):
+        decode(payloads()[-1], "wespoke")
+
+
 @pytest.mark.parametrize("source", SOURCES)
 def test_one_conversation_comes_out_of_each_source(source):
     format, payloads = SOURCES[source]

@@ -54,21 +54,31 @@ def decode_value(value: object, format: Format | None, delivery: Delivery) -> li
 
 
 def _decode_payload(
-    payload: Payload, format: Format | None, delivery: Delivery, results: list[Entry | BadInput]
+    payload: Payload, named: Format | None, delivery: Delivery, results: list[Entry | BadInput]
 ) -> None:
     try:
-        if format is None:
-            format = _recognised(payload, delivery)
-        elif format is not native.FORMAT and not format.recognises(payload):
+        format = named or _recognised(payload, delivery)
+        if named and named is not native.FORMAT and not named.recognises(payload):
             # A vendor's decoder skips the events it has no use for, and would skip these in silence.
             raise BadInput("the record does not have the shape of the format that was named")
         for draft in format.drafts(payload, delivery):
             try:
                 results.append(to_entry(draft, delivery))
             except BadInput as error:
-                results.append(error)
+                results.append(_explained(error, payload) if named is native.FORMAT else error)
     except BadInput as error:
         results.append(error)
+
+
+def _explained(error: BadInput, payload: Payload) -> BadInput:
+    """Points out a vendor's payload that was sent as one of ours."""
+    name = next((name for name, format in FORMATS.items() if format.recognises(payload)), "wespoke")
+    if name == "wespoke":
+        return error
+    return BadInput(
+        f"{error}, and the record looks like the {name} format: on Kafka, send it to a topic that is named "
+        "with its format in input.topics"
+    )
 
 
 def _recognised(payload: Payload, delivery: Delivery) -> Format:
