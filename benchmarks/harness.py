@@ -2,10 +2,8 @@
 
 import gzip
 import json
-import os
-import subprocess
+import sys
 import tempfile
-import time
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +17,8 @@ from tests.support.calls import call
 from tests.support.product import WespokeOnKafka
 from training.corpus import read
 
+MEASURED = Path(__file__).with_name("measured.py")
+
 Entries = list[dict[str, Any]]
 
 
@@ -28,18 +28,16 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost_of(process: subprocess.Popen[bytes], started: float, status: int = 0) -> Cost:
-    """Waits for a process that was started at that monotonic time, and must exit with that status."""
-    _, ended, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(ended)
-    if process.returncode != status:
-        raise SystemExit(f"{process.args!r} failed:\n{process.log.read_text()[-2000:]}")  # type: ignore[attr-defined]
-    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024)
-
-
 def run(product: Any, *arguments: object, status: int = 0, **variables: object) -> Cost:
-    started = time.monotonic()
-    return cost_of(product.start(*arguments, **variables), started, status)
+    """The cost of a `wespoke` command, which must exit with that status."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        launcher = sys.executable, "-S", MEASURED, report.name
+        process = product.start(*arguments, through=launcher, **variables)
+        process.wait()
+        figures = report.read().split()
+    if figures[:1] != [str(status)]:
+        raise SystemExit(f"{arguments!r} failed:\n{process.log.read_text()[-2000:]}")
+    return Cost(*map(float, figures[1:]))
 
 
 def own_entries() -> Iterator[dict[str, Any]]:

@@ -5,7 +5,6 @@ python -m benchmarks.operations [--turns N] [FILE]
 
 import argparse
 import json
-import resource
 import tempfile
 import time
 from collections.abc import Iterator
@@ -28,9 +27,7 @@ Rows = Iterator[tuple[str, str]]
 
 
 def shown(cost: Cost) -> str:
-    """A child's peak memory starts at its parent's, so a smaller one cannot be told."""
-    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"{cost.cpu:.1f} s" + (f", {cost.megabytes:.0f} MB" if cost.megabytes > own else "")
+    return f"{cost.cpu:.1f} s, {cost.megabytes:.0f} MB"
 
 
 def embedded(entries: Entries) -> Rows:

@@ -61,12 +61,12 @@ class Wespoke:
         assert status is None or done.returncode == status, done.stderr
         return done
 
-    def start(self, *arguments, **variables):
-        """A process in the background. Its output is in the file `process.log`."""
+    def start(self, *arguments, through=(), **variables):
+        """A process in the background, whose output is in the file `process.log`. `through` launches it."""
         log = self.folder / f"{arguments[0]}-{len(self.processes)}.log"
         with log.open("wb") as output:
             process = subprocess.Popen(
-                [COMMAND, *map(str, arguments)],
+                [*through, COMMAND, *map(str, arguments)],
                 env=self.environment(**variables),
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
