@@ -115,6 +115,19 @@ def test_a_slow_reply_from_a_side_that_seldom_names_the_caller_stays_in_its_thre
     assert scripted().ingest(call("c", *turns, seq=None), reply).values("crm-1") == ["Ann", "cat"]
 
 
+@pytest.mark.parametrize(
+    ("replier", "next_at", "reaches"),
+    [("crm-1", "11:10", True), (None, "09:10", True), (None, "11:10", False)],
+)
+def test_a_slow_reply_in_a_thread_that_always_names_the_caller_needs_their_name_soon(
+    scripted, replier, next_at, reaches
+):
+    reply = call("c", *["S: -"] * 2, "C: fact pet + cat", at=LATER, who=replier)[2:]
+    more = call("c", *["S: -"] * 3, "C: thanks", at=f"2026-06-03T{next_at}:00")[3:]
+    store = scripted().ingest(call("c", "A: Hello", "C: fact name = Ann"), reply, more)
+    assert store.values("crm-1") == (["Ann", "cat"] if reaches else ["Ann"])
+
+
 def test_a_callers_uses_of_one_id_count_once_in_any_order(scripted):
     uses = [
         call("c", f"C: hello {day}", f"C: bye {day}", at=f"2026-06-0{day}T10:00:00", entry_id=None)
