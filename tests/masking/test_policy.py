@@ -52,11 +52,11 @@ def test_cards_credentials_and_government_ids_cannot_be_kept(kind):
         ({"patterns": [{"type": "STAFF_ID", "regex": "("}]}, "not a regular expression"),
         ({"allow_patterns": ["["]}, "not a regular expression"),
         ({"alow": []}, "unknown field `alow`"),
-        ({"policy": {"NAME": "mask"}, "ner_model": "."}, "has no config.json"),
+        ({"policy": {"NAME": "mask"}, "ner_model": "."}, "config.json is missing: masking.ner_model"),
     ],
 )
 def test_a_bad_setting_is_refused_with_its_cause(table, cause):
-    with pytest.raises((msgspec.ValidationError, ValueError), match=cause):
+    with pytest.raises((msgspec.ValidationError, ValueError, FileNotFoundError), match=cause):
         masker_with(**table)
 
 

@@ -40,6 +40,8 @@ OTHER = "other"
 CUSTOM = "custom"
 """Stands for all of the operator's own types."""
 
+CREDENTIALS = frozenset({PIN, PASSWORD, ONE_TIME_CODE, API_KEY})
+
 OF_A_CARD = frozenset({CARD, CVV, EXPIRY})
 
 IDENTIFIERS = frozenset({REFERENCE, PRODUCT})
@@ -47,6 +49,9 @@ IDENTIFIERS = frozenset({REFERENCE, PRODUCT})
 
 WORDED = frozenset({PASSWORD, SECURITY_ANSWER, API_KEY, EMAIL})
 """Secrets that can be made of any words."""
+
+REMEMBERED = (PASSWORD, SECURITY_ANSWER)
+"""Secrets that are often one ordinary word."""
 
 NUMERIC = SECRETS - WORDED
 

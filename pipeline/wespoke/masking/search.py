@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 from wespoke.masking import kinds
 from wespoke.masking.allowed import AllowList
+from wespoke.masking.cues.access import ACCESS, HANDING
 from wespoke.masking.cues.cue import Cue
 from wespoke.masking.cues.matching import find_cues
 from wespoke.masking.dialogue.carry import advance
 from wespoke.masking.figures.chains import find_numbers
+from wespoke.masking.figures.pieces import Form
 from wespoke.masking.figures.runs import Run, may_hold_spoken_number
 from wespoke.masking.kinds import SECRETS
 from wespoke.masking.names.addresses import find_addresses, find_given, widen_addresses
@@ -19,7 +21,7 @@ from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
 from wespoke.masking.text.everyday_words import FILLERS, TALK
 from wespoke.masking.text.letters import is_letter
 from wespoke.masking.text.tokens import Found, Tokens
-from wespoke.masking.worded.by_cue import find_offered, find_written_secrets
+from wespoke.masking.worded.by_cue import find_introduced, find_offered, find_written_secrets
 from wespoke.masking.worded.by_question import find_replies
 from wespoke.masking.worded.phrases import Phrases
 from wespoke.masking.written.emails import find_emails
@@ -35,8 +37,10 @@ from wespoke.masking.written.patterns import (
 
 _FIGURE = re.compile("[0-9]")
 _SYMBOL = re.compile("[!#$%&*^@]")
-_KEY_MARK = re.compile("[_=]|://|[a-z][A-Z]{2}|A[KS]IA")
+_CAPITALS = re.compile("[A-Z](?:(?<=[a-z].)[A-Z]|(?<=A)[KS]IA)")
+"""As in "aBC" or "AKIA". A pattern that starts with one class of letters is found fastest."""
 _AROUND_LETTERS = FILLERS | {"for", "letter", "with", "starts", "ends"}
+_PLAIN_FORMS = (Form.DIGITS, Form.MEASURE)
 _MOST_LETTERS = 24
 
 
@@ -48,6 +52,7 @@ class TurnSearch:
         self._spoken_of = frozenset([subject.kind for subject in state.subjects])
         self._asked = [subject.kind for subject in state.subjects if subject.weight is Weight.ASKED]
         self._has_figures = _FIGURE.search(tokens.text) is not None
+        self._about_access = not ACCESS.isdisjoint(tokens.words)
         self._taken: set[int] = set()
         self._cues: list[Cue] = []
         self._spoken_of_here: frozenset[str] = frozenset()
@@ -67,12 +72,15 @@ class TurnSearch:
         if self._has_figures:
             expected = kinds.IBAN in self._spoken_of or "iban" in tokens.words
             self._take(find_ibans(tokens, self._recognizers, expected))
-        if self._has_figures or _KEY_MARK.search(tokens.text):
+        text = tokens.text
+        if self._has_figures or "_" in text or "=" in text or "://" in text or _CAPITALS.search(text):
             self._take(find_keys(tokens, self._recognizers))
         last = self._state.dictation
         context = self._spoken_of | {last.kind} if last and last.age <= 2 else self._spoken_of
         self._cues = find_cues(tokens, context, self._taken)
         self._spoken_of_here = frozenset([cue.kind for cue in self._cues])
+        self._about_access |= not kinds.CREDENTIALS.isdisjoint(self._spoken_of_here)
+        self._about_access |= kinds.CARD in self._spoken_of_here and not self._caller
         if kinds.ONE_TIME_CODE in self._spoken_of_here:
             self._take(find_letter_codes(tokens, self._cues))
         if kinds.BANK_CODE in context or kinds.BANK_CODE in self._spoken_of_here:
@@ -91,22 +99,36 @@ class TurnSearch:
         """Passwords, security answers and pieces of e-mail addresses. `wary` needs no cue for a password."""
         spoken_of = self._spoken_of | self._spoken_of_here
         last = self._state.dictation
-        if not kinds.WORDED.isdisjoint(spoken_of) or (last and last.kind in kinds.WORDED):
+        is_passcode = self._caller and (kinds.PIN in self._spoken_of_here or kinds.PIN in self._asked)
+        if not kinds.WORDED.isdisjoint(spoken_of) or is_passcode or (last and last.kind in kinds.WORDED):
             self._phrases(spoken_of)
         if self._has_figures and _SYMBOL.search(self._tokens.text):
             self._take(find_strong_passwords(self._tokens))
-        if self._has_figures and wary:
-            self._take(find_weak_passwords(self._tokens, self._cues))
+        if self._has_figures and self._caller and (wary or self._is_offering()):
+            self._take(find_weak_passwords(self._tokens, self._cues, self._taken, wary=wary))
+
+    def _is_offering(self) -> bool:
+        words = self._tokens.words
+        return SECRETS.issuperset(self._asked) and ("with" in words or not HANDING.isdisjoint(words))
 
     def _phrases(self, spoken_of: frozenset[str]) -> None:
         phrases = Phrases(self._tokens, self._cues, self._taken)
         self._take(find_offered(phrases, self._cues, self._caller))
         self._take(find_replies(phrases, self._cues, self._state, self._caller, answered=bool(self.found)))
+        if self._caller and not phrases.dictation:
+            self._introduced(phrases)
         for kind in (kinds.PASSWORD, kinds.API_KEY):
             if kind in spoken_of:
                 self._take(find_written_secrets(phrases, self._cues, kind))
         if not self._dictation:
             self._dictation, self._unsure = phrases.dictation, phrases.unsure
+
+    def _introduced(self, phrases: Phrases) -> None:
+        cues = [cue for cue in self._cues if cue.kind in kinds.REMEMBERED]
+        recent = [s.kind for s in self._state.subjects if s.kind in kinds.REMEMBERED and s.age <= 1]
+        if cues or recent:
+            cue = next((cue for cue in cues if cue.names or cue.kind == kinds.SECURITY_ANSWER), None)
+            self._take(find_introduced(phrases, (cue or cues[0]).kind if cues else recent[0], cue))
 
     def numbers(self, masked: frozenset[str], allowed: AllowList, *, every_run: bool) -> None:
         tokens = self._tokens
@@ -121,7 +143,11 @@ class TurnSearch:
         )
         if not (runs := find_numbers(tokens, self._taken)):
             return
-        judge = NumberJudge(tokens, self._cues, self._state, self._recognizers, self._caller)
+        is_quiet = not (every_run or self._cues or self._state.subjects or self._state.dictation)
+        if is_quiet and len(runs) == 1 and len(runs[0].digits) < 3 and runs[0].form in _PLAIN_FORMS:
+            return
+        wary = self._about_access or self._state.wary > 0
+        judge = NumberJudge(tokens, self._cues, self._state, self._recognizers, self._caller, wary=wary)
         allowed_words = allowed.words(tokens)
         for run in runs:
             is_allowed = allowed.has_number(run.chain) or {run.first, run.last} <= allowed_words
@@ -180,5 +206,11 @@ class TurnSearch:
 
     def following_state(self) -> MaskState:
         return advance(
-            self._state, self._tokens, self._cues, self._caller, self._dictation, unsure=self._unsure
+            self._state,
+            self._tokens,
+            self._cues,
+            self._caller,
+            self._dictation,
+            unsure=self._unsure,
+            about_access=self._about_access,
         )

@@ -20,6 +20,16 @@ class Weight(IntEnum):
     """In a question, so that the next value is its answer."""
 
 
+class Check(IntEnum):
+    """How surely the agent is checking who the caller is."""
+
+    NONE = 0
+    LIKELY = 1
+    """The agent has been asking for what proves it."""
+    ANNOUNCED = 2
+    """The agent has said so, and has yet to ask anything."""
+
+
 class Subject(Struct, frozen=True, array_like=True):
     """A type of value that was spoken of `age` turns before the previous one."""
 
@@ -51,3 +61,6 @@ class MaskState(Struct, frozen=True, omit_defaults=True):
     subjects: tuple[Subject, ...] = ()
     """The likeliest first."""
     dictation: Dictation | None = None
+    wary: int = 0
+    """For how many more turns a code may come unnamed, since locks or logins were spoken of."""
+    check: Check = Check.NONE

@@ -4,14 +4,17 @@ from wespoke.masking import kinds
 from wespoke.masking.cues.cue import Cue
 from wespoke.masking.cues.vocabulary import FRAGMENT, GENERIC
 from wespoke.masking.kinds import SECRETS
-from wespoke.masking.text.everyday_words import TALK
-from wespoke.masking.text.number_words import PERIODS, UNITS
+from wespoke.masking.text.everyday_words import FUNCTION_WORDS, NEGATIONS, TALK
+from wespoke.masking.text.number_words import ORDINALS, PERIODS, UNITS
 from wespoke.masking.text.places import STREETS
 from wespoke.masking.text.tokens import Tokens, word_set
 
 _POSTAL = STREETS - TALK | word_set("address delivery deliver area city postal locality district shipping")
 _CREDENTIALS = frozenset({kinds.SECURITY_ANSWER, kinds.PIN, kinds.PASSWORD})
-VERIFYING = word_set("security verify verification verifying identity seguridad verificar")
+_ASKING = word_set("asks asked asking")
+_ASIDE = word_set("good great quick any another")
+_NETWORKS = word_set("wifi wi wireless router network")
+_VERIFYING = word_set("security verify verification verifying identity prompt recovery seguridad verificar")
 _RELATIVE = word_set("that which number it is 's the one que")
 TEXTED = word_set("text texted sms sent send email emailed received phone mobile app login llego")
 _DISPLAYS = word_set("display machine screen flashing blinking showing boiler printer panel")
@@ -68,12 +71,34 @@ def settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str]
         case kinds.DATE_OF_BIRTH if word in ("born", "nacio"):
             if not _PLACE_QUESTIONS.isdisjoint(tokens.words[max(0, cue.first - 5) : cue.first]):
                 cue.kind = kinds.SECURITY_ANSWER
+        case kinds.SECURITY_ANSWER if word in ("word", "phrase"):
+            # Hardly any word but a secret one is somebody's, or is agreed on.
+            cue.names = _is_a_thing(cue, tokens)
+            return cue.names
+        case kinds.SECURITY_ANSWER if tokens.words[cue.last] in ("hint", "clue"):
+            return NEGATIONS.isdisjoint(around) and "haven't" not in around
+        case kinds.API_KEY if word == "key" and not _NETWORKS.isdisjoint(around):
+            cue.kind, cue.names = kinds.PASSWORD, True
         case kinds.SECURITY_ANSWER if not cue.names:
             # Pets and first cars are what memory is for, except while an identity is being checked.
             is_checking = kinds.SECURITY_ANSWER in spoken_of or not context.isdisjoint(_CREDENTIALS)
             is_checking = is_checking or (word == "pet" and kinds.PIN in spoken_of)
-            return is_checking or not VERIFYING.isdisjoint(around)
+            is_quizzed = "question" in around and word != "answer" and _ASIDE.isdisjoint(around)
+            is_asked = tokens.word(cue.first - 1) == "my" and not _ASKING.isdisjoint(around)
+            return is_checking or is_quizzed or is_asked or not _VERIFYING.isdisjoint(around)
     return True
+
+
+def _is_a_thing(cue: Cue, tokens: Tokens) -> bool:
+    """As in "your duress word" and "the phrase we agreed", but not "one word" or "a word with him"."""
+    lead, after = tokens.words[max(0, cue.first - 2) : cue.first], tokens.word(cue.last + 1)
+    is_owned = not {"your", "my", "our"}.isdisjoint(lead)
+    is_agreed = lead[-1:] in (["the"], ["a"]) and after in ("you", "we", "i", "or")
+    is_qualified = (
+        lead[:1] in (["the"], ["a"]) and lead[-1] not in FUNCTION_WORDS and lead[-1] not in ORDINALS
+    )
+    ends = tokens.opens_clause(cue.last + 1) or after in ("on", "is", "please")
+    return is_agreed or ((is_owned or is_qualified) and ends)
 
 
 def _settle_fragment(
@@ -136,6 +161,8 @@ def _is_part_of_a_name(cue: Cue, tokens: Tokens) -> bool:
     if cue.kind == kinds.SECURITY_ANSWER and not cue.names:
         return tokens.gaps[cue.last + 1] == "-"
     if cue.kind in (kinds.PIN, kinds.PASSWORD) and len(before) <= 2 and before.isdigit():
+        if tokens.words[cue.first] in ("st", "nd", "rd", "th"):
+            return False
         return gap in ("", "-") or tokens.word(cue.first - 2) in ("a", "an", "the")
     return gap == "/" and tokens.gaps[cue.first - 1] == "." and cue.kind == kinds.PASSWORD
 

@@ -39,6 +39,7 @@ _FILED = "|".join(
     purchase sale
     """.split()  # noqa: SIM905
 )
+_PLACES = "first|second|third|fourth|fifth|sixth|seventh|eighth|last|st|nd|rd|th"
 _FIRSTS = "car|job|school|teacher|concert|employer|album|street"
 _SCHOOL = "primary|elementary|high|secondary|junior|first"
 
@@ -86,7 +87,8 @@ NAMING = {
         tax|taxpayer|voter|national|state id,
         medicare|id|identity|national+id|voter|voter+id|ration|health|ehic|residence card number?,
         tax file|identification|reference, unique taxpayer reference, green card|card+number,
-        driver number, alien registration {_NO}?, ausweisnummer, brp {_NO}?, share code,
+        residence permit, document {_NO}, driver number, alien registration {_NO}?,
+        ausweisnummer, brp {_NO}?, share code,
         driver|drivers|driver+'s|driving licence|license {_NO}?, government|govt id, id number, dni,
         d n i, nie, nif, curp, rfc, cedula, codice fiscale, steuer id, steuernummer, personalausweis,
         numero de pasaporte|identidad|identificacion|documento|licencia, documento de? identidad,
@@ -98,9 +100,10 @@ NAMING = {
         code|combination for|to|on the|my|our front|back|side|main?
         door|gate|alarm|lockbox|garage|building|safe|lock,
         code to get+in|get+into|enter|open|unlock the? building|flat|door|gate?""",
-    kinds.PASSWORD: """
+    kinds.PASSWORD: f"""
         password|passwords|pasword|passwrd|passwd|pwd|pw|pword|psw|pswd|passphrase, pass word|phrase,
-        past word, pass ward|key,
+        past word, pass ward|key, {_PLACES} character|characters|letters,
+        characters|letters {_FEW}|one|1 and {_FEW}|seven|7,
         recovery|seed|backup phrase|words,
         wifi|wi+fi|wireless|network|wpa|wep|security|encryption key, wifi|wi+fi|wireless|network code,
         contrasena, passwort|kennwort|senha|wachtwoord, mot de passe, clave de? acceso|secreta?""",
@@ -126,19 +129,21 @@ NAMING = {
         name|surname before she got? married, mother|mothers|mum|mums|mom|moms|mama|mamas 's? maiden name?,
         security|secret|challenge|recovery answer|answers|question|questions|word|phrase,
         memorable word|place|name|date|information|info|answer|phrase|address|year, code|safe word,
-        first|childhood {_PET} 's? name?, {_PET} you|i had as a child|kid, name of {_THE} first? school,
+        first|childhood|1+st {_PET} 's? name?, {_PET} you|i had as a child|kid, name of {_THE} first? school,
         {_SCHOOL} school 's? name, name of {_THE} {_SCHOOL} school,
         childhood nickname|hero|best+friend|friend, place|city|town of birth,
         street|road did? you grew|grow up, your first {_FIRSTS}, the first {_FIRSTS} you,
         your favourite|favorite teacher, {_SCHOOL}? school did you go|attend,
         father|fathers|mother|mothers|sibling|siblings|brother|sister 's? middle name,
         maternal|paternal grandmother|grandfather, high? school mascot,
-        pet|school|teacher|car|mother question, question you set|chose|picked, your|the hint you,
+        pet|school|teacher|car|mother question, question you set|chose|picked,
+        your|the|a hint|clue, answer you gave|set|chose, as the|your answer,
         apellido de soltera|su+madre|mi+madre,
         respuesta|pregunta|palabra secreta|de+seguridad|clave, primera mascota""",
     kinds.DATE_OF_BIRTH: """
         date|day|year|month|dates|data of|of+your? birth, dob, d o b, birth date|year|day, birthdate,
-        born, bday, your|my birthday, fecha|ano de nacimiento, naci, nacio, nacido, nacida""",
+        born, year|day|date you were born, bday, your|my birthday,
+        fecha|ano de nacimiento, naci, nacio, nacido, nacida""",
     kinds.PHONE: f"""
         phone|telephone|tel|ph|mobile|mob|cell|cellphone|contact|callback|call+back|home|work|fax {_NO},
         landline|whatsapp|daytime|best|direct|registered|good {_NO}, area code, contact details,
@@ -211,13 +216,14 @@ HINTING = {
     kinds.PASSWORD: """
         pass, login|logon|signin|creds|credentials|clave, temporary|temp one, reset it to,
         log|logged|logging|sign|signed|signing me? in|on|into, locked out,
-        let|letting me in""",
+        let|lets|letting me|him|her in,
+        get|gets me? into|in+to the|your|my laptop|phone|tablet|computer|account""",
     kinds.ONE_TIME_CODE: """
         code|codes|codigo, confirmation code, sent|send|sending you? a|an text|sms, texted you""",
     kinds.API_KEY: "key, token, secret",
     kinds.SECURITY_ANSWER: f"""
         {_PET} 's? name?, {_SCHOOL} school, first car|job|teacher|concert|employer|boss|kiss|street,
-        nickname, favourite|favorite, best friend, grew|grow up, middle name, hometown, answer,
+        word|phrase, nickname, favourite|favorite, best friend, grew|grow up, middle name, hometown, answer,
         mother|mothers|mum|mom|mommy|father|fathers|dad 's? name, birthplace, mascota,
         lugar de nacimiento""",
     kinds.DATE_OF_BIRTH: "birthday, cumpleanos",
@@ -228,7 +234,7 @@ HINTING = {
     kinds.EMAIL: "email|e+mail|mail",
     kinds.REFERENCE: """
         order|orders|ticket|tickets|booking|tracking|case|claim|invoice|ref|confirmation|reservation|policy,
-        po|rma|awb|parcel|package|shipment|consignment|transaction|txn|quote|receipt|membership|application,
+        po|rma|awb|parcel|package|shipment|consignment|transaction|txn|quote|receipt|membership|member|application,
         complaint|incident|voucher|coupon|promo|label|contract|warranty|lease|subscription|offer|plan|job,
         inv|invoices|claims|cases|bookings|parcels|rx|repair|request|container|agreement|referral|job+card,
         prescription|refill|permit|citation|cheque|dispute|waybill|docket|courier|raised|logged|lodged,
@@ -251,7 +257,7 @@ HINTING = {
         appointment|slot|booked|scheduled|available|availability|due|arrive|arrives|arriving|delivery|visit,
         delivered|deadline|renews|renewal|cita|monday|tuesday|wednesday|thursday|friday|saturday|sunday""",
     FRAGMENT: f"""
-        ending|ends|end|ended|finishing|finishes in|with|on, ending, ends, finishing, finishes,
+        ending|ends|end|ended|finishing|finishes in|with|on, ending, ends, finishing, finishes, it end,
         last|first|final|next {_FEW} digits?, last|first|final|next|remaining digit|digits|numbers,
         starts|starting|begins|beginning|start with|in, starts, begins,
         termina|terminada|acaba|acabada|terminado en, empieza|comienza por|con, terminacion,

@@ -2,7 +2,8 @@
 
 from wespoke.masking import kinds
 from wespoke.masking.cues.cue import Cue
-from wespoke.masking.dialogue.questions import asked_for
+from wespoke.masking.dialogue.checks import check_after, check_in
+from wespoke.masking.dialogue.questions import asked_for, names_nothing
 from wespoke.masking.dialogue.requests import is_announcement
 from wespoke.masking.kinds import SECRETS
 from wespoke.masking.state import Dictation, MaskState, Subject, Weight
@@ -13,11 +14,13 @@ _LIFE = {Weight.HINTED: 4, Weight.NAMED: 16, Weight.ASKED: 8}
 """For how many turns a subject keeps each weight."""
 _WORDED_LIFE = 4
 _DICTATION_LIFE = 6
+_WARY_LIFE = 2
 _MOST_SUBJECTS = 8
 
 _LONGEST_MURMUR = 8
 _ACCEPTING = word_set("""
     thanks thank correct verified matches match perfect great lovely brilliant that passed gracias correcto
+    done saved set good fine bye goodbye
 """)
 _MURMURS = (FILLERS - {"thanks", "thank"}) | word_set("at ahead continue carry")
 
@@ -30,21 +33,40 @@ def advance(
     dictation: Dictation | None,
     *,
     unsure: bool,
+    about_access: bool,
 ) -> MaskState:
     """The state after a turn.
 
     `dictation` is the last value in the turn, if it held one. `unsure` says that it may be mere talk, or
-    only a part of the answer, so that its question stays open.
+    only a part of the answer, so that its question stays open. `about_access` says that the turn speaks of
+    locks or logins.
     """
+    wary = _WARY_LIFE if about_access else max(state.wary - 1, 0)
     if caller and not (cues or dictation or state.subjects or state.dictation):
-        return state
-    given = {cue.kind for cue in cues if cue.answered} | ({dictation.kind} if dictation else set())
-    raised = _raised(state, tokens, cues, caller, given)
+        return state if wary == state.wary else MaskState(wary=wary, check=state.check)
+    given = {dictation.kind} if dictation else set()
+    if cues:
+        given.update(cue.kind for cue in cues if cue.answered)
+        cues = [cue for cue in cues if not (cue.answered or _is_stray_verb(tokens, cue))][-_MOST_SUBJECTS:]
+    if caller:
+        check = state.check
+        asked = [cue.kind for cue in cues[-1:] if _may_announce(tokens, cue) and is_announcement(tokens, cue)]
+    else:
+        check = check_in(state, tokens)
+        asked = asked_for(state, tokens, cues, check)
+        check = check_after(check, asked)
+        if asked and SECRETS.isdisjoint(asked):
+            wary = _WARY_LIFE if _may_ask_for_a_code(tokens, cues, asked, about_access) else 0
+    raised = [Subject(kind, Weight.ASKED) for kind in asked]
+    if cues:
+        raised += _spoken_of(cues, caller, given)
     if caller:
         settled = given - {dictation.kind} if dictation and unsure else given
         if state.subjects and not TALK.issuperset(tokens.words):
             # A question that was not understood vouches for one reply, and not for all that follows.
             settled = settled | {kinds.OTHER}
+        if dictation and dictation.kind == kinds.CARD:
+            settled = settled | {kinds.QUANTITY, kinds.SCHEDULE}
     else:
         settled = _left_behind(state, tokens, raised, read_back=dictation is not None)
         # The caller asked how much, or when, and has been told.
@@ -53,21 +75,13 @@ def advance(
     if unsure:
         kept = [Subject(s.kind, s.weight, 1) if s.kind in given else s for s in kept]
     answered = [Subject(kind, Weight.NAMED, 3) for kind in sorted(given & SECRETS)] if given else []
-    subjects: dict[str, Subject] = {}
-    for subject in sorted(
-        (*raised, *kept, *answered), key=lambda subject: subject.weight is not Weight.ASKED
-    ):
-        known = subjects.setdefault(subject.kind, subject)
-        if subject.weight > known.weight:
-            subjects[subject.kind] = Subject(subject.kind, subject.weight, known.age)
+    subjects = (*raised, *kept, *answered)
 
     last = state.dictation
     if dictation is None and last and last.age < _DICTATION_LIFE:
-        # The agent ends a secret in words by more than a murmur, and a whole number by more than small talk.
-        idle = _MURMURS if last.kind in kinds.WORDED else TALK
-        accepted = not (caller or last.is_unfinished() or idle.issuperset(tokens.words))
+        accepted = not (caller or last.is_unfinished()) and _accepts(tokens, last.kind)
         dictation = Dictation(last.kind, last.digits, last.lengths, last.age + 1, last.finished or accepted)
-    return MaskState(tuple(subjects.values())[:_MOST_SUBJECTS], dictation)
+    return MaskState(subjects if len(subjects) < 2 else _merged(subjects), dictation, wary, check)
 
 
 def across_gap(state: MaskState) -> MaskState:
@@ -78,7 +92,31 @@ def across_gap(state: MaskState) -> MaskState:
     last = state.dictation
     if not (last and last.kind in SECRETS and last.age <= 1):
         last = Dictation(kinds.SECURITY_ANSWER, age=1)
-    return MaskState(tuple(subjects), last)
+    return MaskState(tuple(subjects), last, state.wary, state.check)
+
+
+def _merged(subjects: tuple[Subject, ...]) -> tuple[Subject, ...]:
+    """One of each kind, at its greatest weight, with those that were asked for first."""
+    by_kind: dict[str, Subject] = {}
+    for subject in sorted(subjects, key=lambda subject: subject.weight is not Weight.ASKED):
+        known = by_kind.setdefault(subject.kind, subject)
+        if subject.weight > known.weight:
+            by_kind[subject.kind] = Subject(subject.kind, subject.weight, known.age)
+    return tuple(by_kind.values())[:_MOST_SUBJECTS]
+
+
+def _may_ask_for_a_code(tokens: Tokens, cues: list[Cue], asked: list[str], about_access: bool) -> bool:
+    """Whether a question that names no secret fails to show that its answer is harmless."""
+    if about_access and "which" not in tokens.words:
+        return True
+    return asked == [kinds.OTHER] and all(cue.kind in SECRETS for cue in cues) and names_nothing(tokens)
+
+
+def _accepts(tokens: Tokens, kind: str) -> bool:
+    """Whether the agent's turn ends a value. After a few words on a password, another try may come."""
+    if kind in (kinds.PASSWORD, kinds.SECURITY_ANSWER):
+        return len(tokens.words) > _LONGEST_MURMUR or not _ACCEPTING.isdisjoint(tokens.words)
+    return not (_MURMURS if kind in kinds.WORDED else TALK).issuperset(tokens.words)
 
 
 def _left_behind(state: MaskState, tokens: Tokens, raised: list[Subject], *, read_back: bool) -> set[str]:
@@ -114,21 +152,11 @@ def _may_announce(tokens: Tokens, cue: Cue) -> bool:
     return cue.names or (cue.kind == kinds.REFERENCE and tokens.words[cue.last + 1 : cue.last + 3] == ["is"])
 
 
-def _raised(
-    state: MaskState, tokens: Tokens, cues: list[Cue], caller: bool, given: set[str]
-) -> list[Subject]:
-    """What the turn asks for, in order, and then what else it speaks of, the latest first."""
-    if not cues:
-        return [] if caller else [Subject(kind, Weight.ASKED) for kind in asked_for(state, tokens, cues)]
-    cues = [cue for cue in cues if not (cue.answered or _is_stray_verb(tokens, cue))][-_MOST_SUBJECTS:]
-    if caller:
-        asked = [cue.kind for cue in cues[-1:] if _may_announce(tokens, cue) and is_announcement(tokens, cue)]
-    else:
-        asked = asked_for(state, tokens, cues)
-    spoken_of = [
+def _spoken_of(cues: list[Cue], caller: bool, given: set[str]) -> list[Subject]:
+    """The subjects of cues that had no value: those named, and the latest, first."""
+    return [
         Subject(cue.kind, Weight.NAMED if cue.names else Weight.HINTED)
         for cue in sorted(cues, key=lambda cue: (not cue.names, -cue.first))
         if cue.kind in SECRETS
         or (cue.kind not in given and (cue.kind in kinds.IDENTIFIERS or (cue.names and caller)))
     ]
-    return [Subject(kind, Weight.ASKED) for kind in asked] + spoken_of

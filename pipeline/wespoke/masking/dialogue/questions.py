@@ -4,12 +4,14 @@ import re
 from itertools import pairwise
 
 from wespoke.masking import kinds
-from wespoke.masking.cues.ambiguity import TEXTED, VERIFYING
+from wespoke.masking.cues.access import KEYING
+from wespoke.masking.cues.ambiguity import TEXTED
 from wespoke.masking.cues.cue import Cue
+from wespoke.masking.dialogue.checks import MOVING_ON, is_security_question, recalls_long_ago
 from wespoke.masking.dialogue.requests import is_request
 from wespoke.masking.kinds import SECRETS
-from wespoke.masking.state import MaskState
-from wespoke.masking.text.everyday_words import FUNCTION_WORDS, NEGATIONS, QUESTION_WORDS, TALK
+from wespoke.masking.state import Check, MaskState
+from wespoke.masking.text.everyday_words import DETERMINERS, FUNCTION_WORDS, NEGATIONS, QUESTION_WORDS, TALK
 from wespoke.masking.text.number_words import ORDINALS, VALUES
 from wespoke.masking.text.tokens import Tokens, word_set
 
@@ -21,10 +23,7 @@ _OPENINGS = frozenset(
 )
 _NOT_ASKING = word_set("with for about use like want send got was this that")
 _PARTS_OF_A_DATE = word_set("day month year dia mes ano")
-_MOVING_ON = word_set("help else today assist ayudar ayudarle")
-_RETRIES = word_set(
-    "again repeat match matching matches wrong incorrect not isn't doesn't didn't repetir otra"
-)
+_RETRIES = word_set("again repeat match matching wrong incorrect not isn't doesn't didn't repetir otra")
 _NOTHING_NEW = TALK | frozenset(VALUES)
 _CHARACTERS = frozenset(ORDINALS) | word_set("last letter character digit")
 _NUMBERS = word_set("number numbers digits figures numero numeros digitos cifras")
@@ -33,32 +32,29 @@ _IT = word_set("it that this one cuando")
 _CALLING = word_set("call ring text reach phone contact whatsapp llamar llamamos llamarle llamo localizarle")
 _MAILING = word_set("email mail correo")
 _SENT_BY_MAIL = word_set("receipt link confirmation invoice quote estimate tickets pdf invite copy")
+_ROUNDABOUT = word_set("you it we they did does under underneath behind beside next")
+_OUTCOMES = word_set("after if error message problem issue happening seeing see using username user")
 _PAPERS = word_set("""
     label sticker box packaging packet letter notice receipt slip tag barcode paperwork form bottle
     underneath bottom dial meter etiqueta caja
 """)
-_PERSONAL = word_set("""
-    first kid child childhood young little grew growing born meet met honeymoon wedding infancia mother
-    mothers mum mom father fathers dad sibling brother sister cousin grandmother grandfather
-""")
-_NAMED_THINGS = word_set("name called street road town city school friend teacher hero nickname live lived")
 _POLITE_REQUEST = re.compile(
     r"\b(?=[crtgdm])(?:(?:can|could) you|read (?:me|out|it)|tell me|give me|digame|me lo dice)\b"
 )
-_CHECKING = re.compile(
-    r"\b(?:for (?:security|verification)|(?:it's|it is|that's) (?:really )?you\b|your identity"
-    r"|(?:confirm|check|verify) who you are|por seguridad"
-    r"|data protection|before (?:i|we) (?:can )?(?:discuss|access|go into))"
-)
-_CHILDHOOD = re.compile(r"as a (?:kid|child)|you were (?:a kid|a child|young|little)|childhood|growing up")
 
 
-def asked_for(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
+def asked_for(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check) -> list[str]:
     """The kinds, in the order in which they should be answered. `cues` are those that had no value."""
-    if not QUESTION_WORDS.isdisjoint(tokens.words) and _is_about_childhood(tokens):
+    if recalls_long_ago(tokens):
         return [kinds.SECURITY_ANSWER]
     asked = _next_part(state, tokens) or (_by_name(tokens, cues) if cues else [])
-    return asked or _unnamed(state, tokens, cues)
+    if (
+        check
+        and SECRETS.isdisjoint(set(asked) - {kinds.ACCOUNT_NUMBER})
+        and is_security_question(state, check, tokens, cues)
+    ):
+        return [kinds.SECURITY_ANSWER]
+    return asked or _unnamed(state, tokens, cues, check)
 
 
 def _next_part(state: MaskState, tokens: Tokens) -> list[str]:
@@ -79,7 +75,7 @@ def _next_part(state: MaskState, tokens: Tokens) -> list[str]:
 def _by_name(tokens: Tokens, cues: list[Cue]) -> list[str]:
     requests: list[Cue] = []
     for before, cue in zip([None, *cues], cues, strict=False):
-        link = tokens.words[before.last + 1 : cue.first] if before and cue.first - before.last < 6 else ["."]
+        link = tokens.words[before.last + 1 : cue.first] if before and cue.first - before.last < 7 else ["."]
         if before and requests and requests[-1] is before:
             if before.fragment and link[:1] in (["of"], ["de"], ["on"], []):
                 # "The last four of your social".
@@ -87,7 +83,8 @@ def _by_name(tokens: Tokens, cues: list[Cue]) -> list[str]:
                 continue
             if link[:1] in (["of"], ["on"], ["for"], ["with"], ["de"], ["del"]):
                 continue
-        if is_request(tokens, cue) or (requests and requests[-1] is before and link in ([], ["and"], ["or"])):
+        is_joined = link in ([], ["and"], ["or"]) or (link[0] == "and" and cue.kind == kinds.SECURITY_ANSWER)
+        if is_request(tokens, cue) or (is_joined and requests and requests[-1] is before):
             requests.append(cue)
     if requests and tokens.words[requests[0].first] in QUESTION_WORDS and (dated := _dated(tokens, cues)):
         return [dated]
@@ -138,7 +135,7 @@ def _is_object(tokens: Tokens, cue: Cue, beside_names: bool) -> bool:
     return tokens.opens_clause(cue.last + 1) or tokens.word(cue.last + 1) in TALK
 
 
-def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
+def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check) -> list[str]:
     """The same again, something spoken of just before the question, or whatever it is about."""
     words, last = tokens.words, state.dictation
     new_words = not _NOTHING_NEW.issuperset(words)
@@ -146,11 +143,8 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
         return [last.kind]
     if QUESTION_WORDS.isdisjoint(words) and not _is_question(tokens):
         return []
-    wh_question = not QUESTION_WORDS.isdisjoint(words) and _MOVING_ON.isdisjoint(words)
     named = [cue for cue in cues if cue.names and cue.kind in SECRETS]
-    if wh_question and _checks_identity(state, tokens, cues):
-        return [kinds.SECURITY_ANSWER]
-    if named and (named[-1].kind not in kinds.WORDED or (wh_question and _refers_to(tokens, named[-1]))):
+    if named and (named[-1].kind not in kinds.WORDED or _refers_to(tokens, named[-1])):
         # "I've sent you a code. What is it?"
         return [named[-1].kind]
     if topic := _topic(tokens, cues):
@@ -158,13 +152,15 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue]) -> list[str]:
     if hinted := [cue.kind for cue in cues if cue.kind in kinds.NUMERIC]:
         # After "what's wrong with the card?", the hint only stays the subject.
         return hinted[:1] if not _READING.isdisjoint(words) else []
-    if not cues and _CHECKING.search(tokens.lower):
-        return [kinds.NUMBER if _PERSONAL.isdisjoint(words) or "name" not in words else kinds.SECURITY_ANSWER]
+    if _asks_for_a_key(tokens, cues):
+        return [kinds.PASSWORD]
+    if not cues and check is Check.ANNOUNCED and MOVING_ON.isdisjoint(words):
+        return [kinds.NUMBER]
     if _asks_for_digits(tokens) and not cues and not (last and last.age <= 1 and not new_words):
         return [] if any(subject.age <= 2 for subject in state.subjects) and not new_words else [kinds.NUMBER]
     if len(cues) == 1 and cues[0].kind in kinds.IDENTIFIERS and not {"what", "which"}.isdisjoint(words):
         return [cues[0].kind]
-    return [kinds.OTHER] if new_words or not _MOVING_ON.isdisjoint(words) else []
+    return [kinds.OTHER] if new_words or not MOVING_ON.isdisjoint(words) else []
 
 
 def _is_question(tokens: Tokens) -> bool:
@@ -183,31 +179,33 @@ def _is_question(tokens: Tokens) -> bool:
 def _refers_to(tokens: Tokens, cue: Cue) -> bool:
     """False if a new question follows the cue: "I've reset your password. Which browser is it?"."""
     rest = tokens.words[cue.last + 1 :]
-    start = next((place for place, word in enumerate(rest) if word in QUESTION_WORDS), None)
-    return start is None or TALK.issuperset(rest[start:])
+    return not QUESTION_WORDS.isdisjoint(rest) and TALK.issuperset(rest) and MOVING_ON.isdisjoint(rest)
 
 
-def _checks_identity(state: MaskState, tokens: Tokens, cues: list[Cue]) -> bool:
-    """Whether it is a security question: one that is called so, or that only such a check would put."""
-    words = set(tokens.words)
-    if any(cue.names and cue.kind == kinds.SECURITY_ANSWER for cue in cues):
-        return True
-    ages = [s.age for s in state.subjects if s.kind == kinds.SECURITY_ANSWER and s.weight]
-    has_answer = state.dictation is not None and state.dictation.kind == kinds.SECURITY_ANSWER
-    if ages and ages[0] <= 1 and not has_answer:
-        return True
-    if all(cue.kind in (kinds.SECURITY_ANSWER, kinds.ACCOUNT_NUMBER) for cue in cues) and (
-        _CHECKING.search(tokens.lower)
-    ):
-        return not any(cue.names for cue in cues)
-    if any(cue.names for cue in cues) or words.isdisjoint(("you", "your", "su", "tu")):
+def names_nothing(tokens: Tokens) -> bool:
+    """Whether no noun says what the answer is: "what does it show", "the one you chose", not "which pump"."""
+    words = tokens.words
+    if not {"date", "time", "name"}.isdisjoint(words):
         return False
-    return not _PERSONAL.isdisjoint(words) and (has_answer or not VERIFYING.isdisjoint(words))
+    start = next((place for place, word in enumerate(words) if word in _WHICH), None)
+    if start is not None and (words[start] != "what" or tokens.word(start + 1) not in FUNCTION_WORDS):
+        return False
+    if start is None:
+        start = next((place for place, word in enumerate(words) if word in DETERMINERS), len(words))
+    return not _ROUNDABOUT.isdisjoint(words[start + 1 : start + 6])
 
 
-def _is_about_childhood(tokens: Tokens) -> bool:
-    """Whether it asks for a name or a place from then, as only a security question does."""
-    return not _NAMED_THINGS.isdisjoint(tokens.words) and bool(_CHILDHOOD.search(tokens.lower))
+def _asks_for_a_key(tokens: Tokens, cues: list[Cue]) -> bool:
+    """Whether a bare "what" asks about getting in: "what are you typing", not "what error do you get"."""
+    start = tokens.words.index("what") if "what" in tokens.words else len(tokens.words)
+    question = tokens.words[start:]
+    is_keyed = not KEYING.isdisjoint(question) and "you" in question[:4]
+    is_hinted = any(cue.first > start and cue.kind in (kinds.PASSWORD, kinds.API_KEY) for cue in cues)
+    return (
+        (is_keyed or is_hinted)
+        and tokens.word(start + 1) in FUNCTION_WORDS
+        and _OUTCOMES.isdisjoint(question)
+    )
 
 
 def _topic(tokens: Tokens, cues: list[Cue]) -> str | None:
@@ -239,7 +237,7 @@ def _topic(tokens: Tokens, cues: list[Cue]) -> str | None:
         calls and not words.isdisjoint(("where", "que"))
     ):
         return kinds.PHONE
-    if "where" in words or "donde" in words:
+    if "where" in words:
         sends = not words.isdisjoint(("send", "go")) and not _SENT_BY_MAIL.isdisjoint(words)
         if sends or (not _MAILING.isdisjoint(words) and not words.isdisjoint(("we", "i"))):
             return kinds.EMAIL

@@ -90,6 +90,11 @@ class Number:
         start = tokens.start(run.first) - tokens.gaps[run.first].endswith(("+", "("))
         return tokens.lower[start : min(tokens.end(run.last), start + 80)]
 
+    def as_typed(self) -> str:
+        """With its capitals."""
+        start = self.tokens.start(self.run.first)
+        return self.tokens.text[start : min(self.tokens.end(self.run.last), start + 80)]
+
     def lead(self) -> list[str]:
         """The few words before it."""
         return self.tokens.words[max(0, self.run.first - _LEAD_WORDS) : self.run.first]
@@ -253,7 +258,7 @@ class Number:
             return f"19{last}" if last >= "40" else ""
         if self.names_month() and self.size <= 4 and len(run.pieces) == 3:
             # "March fourth eighty two."
-            return f"19{run.pieces[2].digits}" if run.pieces[2].digits.zfill(2) >= "50" else ""
+            return f"19{run.pieces[2].digits}" if run.pieces[2].digits.zfill(2) >= "40" else ""
         return run.digits[-4:] if self.size >= 5 else ""
 
     def is_birth_date(self) -> bool:

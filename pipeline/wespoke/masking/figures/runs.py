@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 
 from wespoke.masking.figures.measures import MONEY_OR_CLOCK, is_measure
 from wespoke.masking.figures.pieces import DIGIT_LIKE, Form, Piece, read_pieces
@@ -22,7 +22,7 @@ from wespoke.masking.text.tokens import Tokens
 
 _PLAIN_GAP = re.compile(r"[ \t()_*|/\\~+-]{0,5}| \. |\.")
 _JOINABLE = (Form.DIGITS, Form.SOUND_ALIKE, Form.DATE_WORD)
-_BESIDE_A_SOUND_ALIKE = DIGIT_LIKE | SPOKEN_SEPARATORS
+_DIGIT_PAIRS = frozenset(product(DIGIT_LIKE, DIGIT_LIKE | SPOKEN_SEPARATORS))
 _MINUTES_AND_CENTS = ("15", "30", "45", "95", "99")
 PHONE_AND_ANOTHER = [{phone, other} for phone in (10, 11) for other in (5, 7, 8)]
 
@@ -62,9 +62,7 @@ def may_hold_spoken_number(tokens: Tokens, *, expected: bool) -> bool:
         return True
     if not expected or SOUND_ALIKES.keys().isdisjoint(words):
         return False
-    return len(words) == 1 or any(
-        word in DIGIT_LIKE and after in _BESIDE_A_SOUND_ALIKE for word, after in pairwise(words)
-    )
+    return len(words) == 1 or not _DIGIT_PAIRS.isdisjoint(pairwise(words))
 
 
 def find_runs(tokens: Tokens, taken: Container[int]) -> list[Run]:

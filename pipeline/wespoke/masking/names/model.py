@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import httpx
 import numpy as np
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 from presidio_analyzer import LocalRecognizer, RecognizerResult
 from safetensors.numpy import load_file
@@ -16,7 +15,7 @@ from tokenizers import Tokenizer
 from wespoke.masking import kinds
 from wespoke.masking.text.everyday_words import TALK
 from wespoke.masking.text.number_words import MONTHS, VALUES
-from wespoke_connectors.outage import Outage
+from wespoke_connectors.hub import model_file
 
 Matrix = NDArray[np.float32]
 
@@ -24,22 +23,6 @@ _KINDS = {"PER": kinds.NAME, "LOC": kinds.ADDRESS}
 _WINDOW = 128
 """Word pieces in one pass. A fixed window keeps the time linear."""
 _OVERLAP = 16
-
-
-def _model_file(model: str, name: str) -> str:
-    if Path(model).is_dir():
-        if not (Path(model) / name).is_file():
-            raise ValueError(f"masking.ner_model: the folder {model} has no {name}")
-        return str(Path(model) / name)
-    if isinstance(cached := try_to_load_from_cache(model, name), str):
-        return cached
-    try:
-        return hf_hub_download(model, name)
-    except (OSError, httpx.HTTPError) as error:
-        raise Outage(
-            f"cannot download {name} of {model} from Hugging Face ({type(error).__name__}); "
-            "allow that once, or set masking.ner_model to a folder that holds a copy of the model"
-        ) from error
 
 
 class NameRecognizer(LocalRecognizer):
@@ -50,13 +33,15 @@ class NameRecognizer(LocalRecognizer):
         super().__init__(supported_entities=[kinds.NAME, kinds.ADDRESS])
 
     def load(self) -> None:
-        config = json.loads(Path(_model_file(self._model, "config.json")).read_text(encoding="utf-8"))
+        source = Path(self._model) if Path(self._model).is_dir() else self._model
+        fetch = partial(model_file, source, setting="masking.ner_model")
+        config = json.loads(fetch("config.json").read_text(encoding="utf-8"))
         if config.get("model_type") != "distilbert" or "id2label" not in config:
             raise ValueError(f"masking.ner_model: {self._model} is not a DistilBERT token classifier")
         self._layers, self._heads = config["n_layers"], config["n_heads"]
         self._labels = [_KINDS.get(config["id2label"][str(n)][2:]) for n in range(len(config["id2label"]))]
-        self._weights = load_file(_model_file(self._model, "model.safetensors"))
-        self._tokenizer = Tokenizer.from_file(_model_file(self._model, "tokenizer.json"))
+        self._weights = load_file(fetch("model.safetensors"))
+        self._tokenizer = Tokenizer.from_file(str(fetch("tokenizer.json")))
         self._tokenizer.no_truncation()
 
     def analyze(self, text: str, entities: list[str], nlp_artifacts: Any = None) -> list[RecognizerResult]:

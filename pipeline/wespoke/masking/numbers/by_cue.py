@@ -14,7 +14,7 @@ from wespoke.masking.text.number_words import VALUES
 from wespoke.masking.text.tokens import Tokens, word_set
 
 _LINKS = FUNCTION_WORDS | word_set(
-    "came come comes given sent received changed change set file texted listed gonna going registered next"
+    "came come comes given sent received changed change set file texted listed going registered next"
 )
 _NAMING_LINKS = COPULAS | word_set("it number numbers no nr num id ref the um uh er so under es numero el")
 _OWNING = word_set("on for of from with de del")
@@ -110,8 +110,9 @@ class TurnCues:
         if number.size >= 9 and not cue.names and not _NAMING_LINKS.issuperset(between):
             # "Order" and "claim" are verbs too.
             return False
-        is_apart = any(map(self._tokens.opens_clause, range(cue.last + 1, number.run.first)))
-        if is_apart and not cue.names and cue.kind not in kinds.IDENTIFIERS and number.size >= 5:
+        opened = range(cue.last + 1, number.run.first)
+        is_apart = "," in self._tokens.gaps[number.run.first] or any(map(self._tokens.opens_clause, opened))
+        if is_apart and not cue.names and cue.kind not in kinds.IDENTIFIERS and number.size >= 4:
             return False
         if number.size < 5 and any(
             map(self._tokens.opens_sentence, range(cue.last + 2, number.run.first + 1))
@@ -231,9 +232,6 @@ def _explains_date(cue: Cue, number: Number, between: list[str]) -> bool:
 
 
 def _explains_secret(cue: Cue, number: Number, between: list[str]) -> bool:
-    if cue.names and between[-1:] == ["from"] and number.tokens.word(number.run.last + 1) == "to":
-        # "Change my PIN from 1984 to 2207": not a year.
-        return number.is_whole(cue.kind) or _is_whole_or_last_four(cue, number)
     is_whole = (cue.names or cue.fragment) and _is_whole_or_last_four(cue, number)
     if (
         number.placed

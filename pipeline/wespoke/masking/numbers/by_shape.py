@@ -68,8 +68,6 @@ def by_shape(number: Number, recognizers: Recognizers) -> str | None:
     if number.form is Form.AMOUNT or size < (4 if number.form is Form.CODE else kinds.LONG_NUMBER):
         return None
     written = number.written()
-    if _SHIPMENT.fullmatch(written):
-        return kinds.REFERENCE
     if number.form is Form.CODE:
         return _lettered(written, size, recognizers)
     if written.startswith("+") or number.before == "plus":

@@ -13,7 +13,8 @@ _NEARBY_WORDS = 6
 class Context:
     """The conversation as it stands at one number of a turn."""
 
-    def __init__(self, state: MaskState, cues: TurnCues, caller: bool) -> None:
+    def __init__(self, state: MaskState, cues: TurnCues, caller: bool, *, wary: bool) -> None:
+        self.wary = wary
         self.subjects, self.cues, self.caller = state.subjects, cues, caller
         self.asked = [subject.kind for subject in state.subjects if subject.weight is Weight.ASKED]
         self.dictation = state.dictation
@@ -40,6 +41,14 @@ class Context:
 
     def asked_since(self, last: Dictation) -> bool:
         return any(subject.weight is Weight.ASKED and subject.age <= last.age for subject in self.subjects)
+
+    def names_something_else(self, number: Number) -> bool:
+        """Whether an amount, an order or the like is named beside it."""
+        run = number.run
+        return any(
+            cue.names and cue.kind not in SECRETS and run.first - 4 <= cue.last and cue.first <= run.last + 3
+            for cue in self.cues.around(number)
+        )
 
     def speaks_of_something_else(self, number: Number) -> bool:
         """Whether an order, an amount or the like was named shortly before, or asked of the agent."""

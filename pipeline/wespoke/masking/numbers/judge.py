@@ -28,14 +28,24 @@ _MAY_BE_KEPT = SECRETS - kinds.ALWAYS_MASKED
 
 
 class NumberJudge:
-    """Judges the runs of one turn in order. `context.dictation` is then what the turn leaves open."""
+    """Judges the runs of one turn in order. `context.dictation` is then what the turn leaves open.
+
+    `wary` says that locks or logins are the subject, or that the question gave no hint of its answer.
+    """
 
     def __init__(
-        self, tokens: Tokens, cues: list[Cue], state: MaskState, recognizers: Recognizers, caller: bool
+        self,
+        tokens: Tokens,
+        cues: list[Cue],
+        state: MaskState,
+        recognizers: Recognizers,
+        caller: bool,
+        *,
+        wary: bool,
     ) -> None:
         self._tokens, self._recognizers, self._caller = tokens, recognizers, caller
         self._cues = TurnCues(tokens, cues)
-        self.context = Context(state, self._cues, caller)
+        self.context = Context(state, self._cues, caller, wary=wary)
         self._previous: Number | None = None
         self._previous_kind: str | None = None
 
@@ -52,7 +62,9 @@ class NumberJudge:
         kind = self._explained(number)
         if allowed and kind not in kinds.ALWAYS_MASKED:
             kind = kinds.PRODUCT
-        kind = kind or by_shape(number, self._recognizers) or by_manner(self.context, number)
+        if kind is None:
+            shape = by_shape(number, self._recognizers)
+            kind = shape if shape in SECRETS else by_manner(self.context, number) or shape
         if kind != kinds.CARD and is_valid_card(number, self._recognizers):
             kind = kinds.CARD
         elif kind in _MAY_BE_KEPT and is_written_ssn(number):
@@ -112,6 +124,8 @@ class NumberJudge:
             return kind
         # What was spoken of earlier must not vouch for a number that its own turn makes suspect.
         hints = [cue for cue in self._cues.around(number) if cue.kind in kinds.NUMERIC and not cue.answered]
+        if context.wary and not is_answer and number.size in (4, 6):
+            return None
         is_hinted = any(not is_answer or 0 < number.run.first - cue.last <= 2 for cue in hints)
         if (is_hinted and len(number.written()) >= 6) or is_national_insurance(number):
             return None

@@ -42,6 +42,7 @@ FUNCTION_WORDS = (
     will would shall should may might must can't cannot couldn't won't wouldn't shouldn't don't doesn't
     didn't isn't wasn't aren't haven't hasn't cant wont dont doesnt didnt isnt wasnt havent what whats which
     who whose why how where when if because cos cause though although too also to up down out off into any
+    gonna nor neither
     some all both each other another same new old current own one ones very really quite pretty already yet
     ever never always much many most such else anyway u ur r nr num ref id sorry mi mis su sus tu tus lo los
     le les un una de del al en por para que cual como cuando donde se te nos yo usted ese esa eso esta esto

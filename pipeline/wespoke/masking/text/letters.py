@@ -37,7 +37,7 @@ def is_letter(tokens: Tokens, index: int) -> bool:
             len(after) <= 1
             or after in VALUES
             or after.isdigit()
-            or after in ("as", "for", "and", "at", "dot", "double")
+            or after in ("as", "for", "and", "at", "dot", "double", "oh")
         )
     before = tokens.word(index - 1)
     if before in ("for", "in", "de", "like") and tokens.word(index - 2 - (before == "in")) == word[0]:

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
-_TOKEN = re.compile(r"([0-9]+|(?<=[a-z])'s\b|[a-z]+(?:'(?:t|m|re|ve|ll|d|clock)\b)?|[^\W\x00-\x7f]+)")
+_TOKEN = re.compile(r"([a-z]++(?:'(?:t|m|re|ve|ll|d|clock)\b|)|[0-9]+|'(?<=[a-z]')s\b|[^\W\x00-\x7f]+)")
 _CLAUSE_BREAK = re.compile(r"[,;:!?\n()\[\]]|\.\s|\.\.|\s-")
 _SENTENCE_BREAK = re.compile(r"[;!?\n]|\.\s")
 _LOOK_ALIKES = dict(
@@ -101,7 +101,9 @@ class Tokens:
 
     def touches(self, index: int) -> bool:
         """Whether no white space parts this word from the one before."""
-        return 0 < index < len(self.words) and not any(map(str.isspace, self.gaps[index]))
+        if not 0 < index < len(self.words):
+            return False
+        return self.gaps[index] != " " and not any(map(str.isspace, self.gaps[index]))
 
     def in_original(self, start: int, end: int) -> tuple[int, int]:
         """Offsets in `text` as offsets in the original, taking in the invisible marks that follow."""

@@ -44,7 +44,8 @@ class _Phrase:
         self.introduced = before in INTRODUCERS or self.lead[-2:] in (["it", "to"], ["it", "as"])
         self.opens = tokens.opens_clause(first) or before in LEAD_INS or self.introduced
         self.closes = tokens.opens_clause(last + 1) or after in _AFTER_A_PHRASE
-        self.is_everything = LEAD_INS.issuperset(self.lead) and LEAD_INS.issuperset(self.rest)
+        is_guess = self.lead in (["what", "about"], ["how", "about"])
+        self.is_everything = (is_guess or LEAD_INS.issuperset(self.lead)) and LEAD_INS.issuperset(self.rest)
         self.is_greeted = before in ("thanks", "you", "gracias", "hi", "hello")
         self.is_dotted = any(gap in (".", "_") for gap in tokens.gaps[first + 1 : last + 1])
         self.is_name = tokens.written(first).istitle() and not tokens.opens_sentence(first)
@@ -57,6 +58,9 @@ class _Phrase:
         )
         self.spelled = letters >= (1 if before in INSIDE else 2) or not SEPARATORS.isdisjoint(self.words)
 
+    def is_word_and_number(self) -> bool:
+        return bool(self.digits) and self.words[0].isalpha() and self.words[0] not in STARTERS
+
 
 def find_replies(
     phrases: Phrases, cues: list[Cue], state: MaskState, caller: bool, *, answered: bool
@@ -66,18 +70,19 @@ def find_replies(
     question = next((subject for subject in asked if subject.kind in kinds.WORDED), None)
     last = state.dictation
     if caller and not (question or answered) and (subject := _just_spoken_of(state)):
-        # The agent may have asked in words that we do not know.
-        may_be_words = subject.weight is Weight.NAMED and subject.kind != kinds.API_KEY and not asked
-        may_be_spelled = all(other.kind == kinds.OTHER for other in asked)
+        # The agent may have asked in words that we do not know, or for a passcode that is a word.
         kind = subject.kind
+        is_meant = kind != kinds.API_KEY and (subject.weight > Weight.HINTED or kind == kinds.SECURITY_ANSWER)
+        longest = 4 if is_meant and not asked else int(kind == kinds.PIN and len(phrases.tokens.words) <= 3)
+        may_be_spelled = kind != kinds.PIN and all(other.kind == kinds.OTHER for other in asked)
         chosen = [
             phrase
             for phrase in _unexplained(phrases, cues)
             if (phrase.spelled and may_be_spelled and phrase.opens and phrase.closes)
+            or (phrase.is_everything and phrase.is_word_and_number() and kind == kinds.PASSWORD and not asked)
             or (
-                may_be_words
-                and phrase.is_everything
-                and len(phrase.words) <= 4
+                phrase.is_everything
+                and len(phrase.words) <= longest
                 and not (phrase.digits or phrase.is_greeted)
             )
         ]
@@ -89,14 +94,9 @@ def find_replies(
         kind, chosen = question.kind, _answers(candidates[others:] or candidates, question, answered)
         if chosen and kind in (kinds.PASSWORD, kinds.SECURITY_ANSWER):
             chosen[0] = _whole(phrases, chosen[0])
-            names_another = len(asked) > 1 or any(cue.names for cue in cues)
-            if kind == kinds.PASSWORD and not (question.age or names_another or answered):
+            if kind == kinds.PASSWORD and len(asked) == 1 and not (question.age or answered):
                 chosen = _whole_reply(phrases, chosen)
-        is_plain = answered or any(
-            phrase.first < 8
-            and (phrase.is_everything or (phrase.introduced and not phrase.rest and len(chosen) == 1))
-            for phrase in chosen
-        )
+        is_plain = answered or any(phrase.is_everything for phrase in chosen)
         phrases.unsure = bool(chosen) and (not is_plain or (kind == kinds.EMAIL and not answered))
     elif last and last.kind in kinds.WORDED and last.age <= 3 and not (asked and caller):
         continues = _continues if caller else _reads_back
@@ -114,10 +114,10 @@ def find_replies(
 
 
 def _just_spoken_of(state: MaskState) -> Subject | None:
-    """The credential in words that the turn before spoke of, and did not give."""
-    return next(
-        (subject for subject in state.subjects if subject.kind in _CREDENTIALS and not subject.age), None
-    )
+    """The credential that the turn before spoke of, and did not give, if it could be a word."""
+    fresh = [subject for subject in state.subjects if not subject.age]
+    pins = [subject for subject in fresh if (subject.kind, subject.weight) == (kinds.PIN, Weight.ASKED)]
+    return next(iter([subject for subject in fresh if subject.kind in _CREDENTIALS] or pins), None)
 
 
 def _whole(phrases: Phrases, phrase: _Phrase) -> _Phrase:

@@ -33,7 +33,7 @@ _NEVER_A_PART = (
 )
 _BEFORE_A_PRONOUN = (TALK - LEAD_INS) | {"that", "no"}
 _PASSWORD_SHAPE = re.compile(
-    r"(?=.*[a-zA-Z]{2})(?=.*(?:\d|[!#$%&*@_^+=~]\w)).{6,}|.*[a-z][A-Z].*[a-z][A-Z].*"
+    r"(?=.*[a-zA-Z]{2}|\d*(?:[a-z]\d+){4})(?=.*(?:\d|[!#$%&*@_^+=~]\w)).{6,}|.*[a-z][A-Z].*[a-z][A-Z].*"
 )
 _SYMBOL_WORDS = word_set("""
     exclamation ampersand asterisk star hash hashtag dollar percent slash symbol sign mark point bang
@@ -57,8 +57,9 @@ class Phrases:
         self._chunk_ends = list(range(len(tokens.words)))
         for index in reversed(range(1, len(tokens.words))):
             gap = tokens.gaps[index]
-            parted = '"' in gap or gap in ("...", "=") or tokens.words[index] == "'s" or index in taken
-            if tokens.touches(index) and not parted:
+            if gap == " " or '"' in gap or gap in ("...", "=") or tokens.words[index] == "'s":
+                continue
+            if tokens.touches(index) and index not in taken:
                 self._chunk_ends[index - 1] = self._chunk_ends[index]
 
     def claim(self, first: int, last: int, kind: str) -> Found:

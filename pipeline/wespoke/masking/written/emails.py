@@ -20,7 +20,6 @@ _FUSED = re.compile(r"[a-z]*(?:gmail|hotmail|yahoo|outlook|icloud)(?:com|couk|co
 _ADDRESSING = COPULAS | word_set("to on use try email mail address correo a al cc or")
 _AMONG_LETTERS = SPELLING | word_set("number all with an word")
 _LOCAL_JOINS = frozenset({"", ".", "_", "-", "+", "%", "'", "..", "__", "._"})
-_HINT = re.compile("@|mail|yahoo|outlook|icloud")
 _DOMAIN_JOINS = ("", "-", ".")
 _NEVER_IN_A_DOMAIN = FUNCTION_WORDS - _AMONG_LETTERS - word_set("one my")
 _NEVER_IN_A_NAME = _ADDRESSING | word_set("send sent write contact reach at spelled spelt")
@@ -32,8 +31,8 @@ _MOST_WORDS = 48
 
 def find_emails(tokens: Tokens, expected: bool) -> Iterator[Found]:
     """`expected` says that an address was asked for, so that "sam at acme dot com" is not a web site."""
-    words = tokens.words
-    has_hint = _HINT.search(tokens.lower) is not None
+    words, text = tokens.words, tokens.lower
+    has_hint = "@" in text or "mail" in text or "yahoo" in text or "outlook" in text or "icloud" in text
     if not has_hint and _AT.isdisjoint(words):
         return
     expected = expected or not {"email", "mail", "correo"}.isdisjoint(words)

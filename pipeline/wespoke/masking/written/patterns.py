@@ -1,9 +1,10 @@
 """Finds the secrets that are known by how they are written: IBANs, keys and the like."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from wespoke.masking import kinds
+from wespoke.masking.cues.access import HANDING
 from wespoke.masking.cues.cue import Cue
 from wespoke.masking.kinds import SECRETS
 from wespoke.masking.presidio.recognizers import Recognizers
@@ -19,6 +20,7 @@ _IBAN = re.compile(
     r"(?:[ .-](?=[a-z]{0,3}\d)[\da-z]{1,12}){0,8}(?![\da-z])"
 )
 _SHIPPING = re.compile(r"track|parcel|order|ref|serial|invoice|claim|pedido|seguimiento")
+SHORTEST_KEY = 14
 _LONG_WORD = re.compile(r"(?<![\w.+/-])[\w.+/-]{14,}={0,2}", re.ASCII)
 _MIXED = re.compile(r"[a-zA-Z][-_]?\d|[a-z][A-Z]{2}|_(?:live|test)_|^A[KS]IA")
 _LINK_SECRET = re.compile(
@@ -39,6 +41,7 @@ _WEAK_PASSWORD = re.compile(
     r"([A-Za-z][A-Za-z_]{3,24})(?:\d\d|\d[A-Za-z]{2}|(?<=[a-z_]{6})\d)[\w!#$%&*^@]{0,24}"
     r"(?![^\s\"'),.;?])"
 )
+_VERSIONED = word_set("windows office iphone ipad galaxy pixel android xbox playstation covid python")
 _FEAST_DAY = re.compile(
     r"\b(?:christmas|xmas|boxing day|new year'?s|hallowe'?en|(?:st\.? )?valentine'?s|st\.? \w{3,9}'?s day"
     r"|bonfire night|guy fawkes|april fool'?s|(?:leap|independence|republic|may) day|nochebuena|navidad"
@@ -83,11 +86,21 @@ def find_strong_passwords(tokens: Tokens) -> Iterator[Found]:
             yield Found(*match.span(), kinds.PASSWORD)
 
 
-def find_weak_passwords(tokens: Tokens, cues: list[Cue]) -> Iterator[Found]:
-    """A word run into figures, unless a cue calls it something else: Bluebell22, hunter2, but not Pixel8."""
+def find_weak_passwords(
+    tokens: Tokens, cues: list[Cue], taken: Container[int], *, wary: bool
+) -> Iterator[Found]:
+    """A word run into figures, unless a cue calls it something else: Bluebell22, hunter2, but not Pixel8.
+
+    Unless `wary`, it must also be offered to something: "it rejects Bluebell22".
+    """
     named = {cue.last + step for cue in cues if cue.kind not in SECRETS for step in (0, 1, 2)}
     for match in _WEAK_PASSWORD.finditer(tokens.text):
-        if match[1].lower() not in MONTHS and tokens.within(*match.span())[0] not in named:
+        first = tokens.within(*match.span())[0]
+        if match[1].lower() in MONTHS or first in named or first in taken:
+            continue
+        before = "" if tokens.opens_clause(first) else tokens.word(first - 1)
+        is_offered = before in HANDING or (before == "with" and tokens.word(first - 2) == "in")
+        if wary or (is_offered and match[1].lower() not in _VERSIONED):
             yield Found(*match.span(), kinds.PASSWORD)
 
 
@@ -119,6 +132,8 @@ def find_keys(tokens: Tokens, recognizers: Recognizers) -> Iterator[Found]:
         yield from (Found(*match.span(1), kinds.PASSWORD) for match in _LINK_PASSWORD.finditer(text))
     if "-----" in text:
         yield from (Found(*match.span(), kinds.API_KEY) for match in _PRIVATE_KEY.finditer(tokens.lower))
+    if max(map(len, text.split()), default=0) < SHORTEST_KEY:
+        return
     for match in _LONG_WORD.finditer(text):
         word = match[0].rstrip(".")
         is_link = word.startswith(("/", "www.")) or ".com" in word
