@@ -12,13 +12,13 @@ LOCKS = word_set("""
 """)
 _LOGINS = word_set("""
     login logon signin access characters digits sms texted authenticate authentication verify verification
-    factor scam scammer scammed
+    factor signature scam scammer scammed
 """)
 ACCESS = KEYING | LOCKS | _LOGINS
 
 CHANGING = word_set("change changed changing set reset update updated switch switched swap made make cambie")
 HANDING = KEYING | word_set("""
-    put gave give given him her them out accept accepts accepting rejects rejected rejecting
+    put gave give given texted him her them out accept accepts accepting rejects rejected rejecting
     refuses refused refusing wants
 """)
 """What stands just before something that is offered to a person or a machine."""

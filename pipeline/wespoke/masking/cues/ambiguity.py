@@ -36,7 +36,9 @@ def settle(cue: Cue, tokens: Tokens, earlier: list[Cue], context: frozenset[str]
     if tokens.words[cue.last] == "gate" and _has_a_code(cue, tokens):
         cue.kind = kinds.PIN
     if cue.kind not in SECRETS:
-        return cue.kind != GENERIC
+        # "How about" offers a time, unless a code is to be chosen.
+        is_choice = tokens.words[cue.last] == "about" and not context.isdisjoint((kinds.PIN, kinds.NUMBER))
+        return cue.kind != GENERIC and not is_choice
     if tokens.words[cue.first : cue.last + 1] in (["a", "c"], ["s", "c"]):
         return tokens.gaps[cue.last] in ("/", ".", "\\")
     if _is_part_of_a_name(cue, tokens):
@@ -94,9 +96,7 @@ def _is_a_thing(cue: Cue, tokens: Tokens) -> bool:
     lead, after = tokens.words[max(0, cue.first - 2) : cue.first], tokens.word(cue.last + 1)
     is_owned = not {"your", "my", "our"}.isdisjoint(lead)
     is_agreed = lead[-1:] in (["the"], ["a"]) and after in ("you", "we", "i", "or")
-    is_qualified = (
-        lead[:1] in (["the"], ["a"]) and lead[-1] not in FUNCTION_WORDS and lead[-1] not in ORDINALS
-    )
+    is_qualified = lead[:1] == ["the"] and lead[-1] not in FUNCTION_WORDS and lead[-1] not in ORDINALS
     ends = tokens.opens_clause(cue.last + 1) or after in ("on", "is", "please")
     return is_agreed or ((is_owned or is_qualified) and ends)
 

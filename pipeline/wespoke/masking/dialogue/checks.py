@@ -9,26 +9,28 @@ from wespoke.masking.state import Check, MaskState
 from wespoke.masking.text.everyday_words import FILLERS, QUESTION_WORDS
 from wespoke.masking.text.tokens import Tokens, word_set
 
-_PROOFS = frozenset({kinds.SECURITY_ANSWER, kinds.PASSWORD, kinds.PIN, kinds.DATE_OF_BIRTH, kinds.SSN})
+_PROOFS = frozenset({kinds.SECURITY_ANSWER, kinds.PASSWORD, kinds.PIN})
 _MAY_ANNOUNCE = word_set("""
     security verify verification verifying identity identify authenticate authentication protection protect
-    checks id dpa really sure know confirm check before question questions seguridad identidad
+    checks details id dpa really sure know confirm check before question questions seguridad identidad
 """)
 _ANNOUNCING = re.compile(
     r"\b(?:(?:for|through|clear|pass|do|por) (?:security|seguridad|verification|id|dpa)\b"
-    r"|security (?:first|check|step|question|one)|(?:verify|authenticate|identify) (?:you|the account)"
+    r"|security (?:first|check|step|question|detail|one)"
+    r"|(?:verify|authenticate|identify) (?:you|the account)"
     r"|you (?:verified|authenticated)|(?:your|su) identi(?:ty|dad)|identity check|data protection"
-    r"|protect your|(?:the|some|few|of) checks\b|(?:it's|it is|that's) (?:really )?you\b(?!')|who you are"
+    r"|protect your|(?:it's|it is|that's) (?:really )?you\b(?!')|who you are"
     r"|(?:talking|speaking) (?:to|with) the (?:account|policy)|the right person"
     r"|before (?:i|we) (?:can )?(?:discuss|access|go into))"
 )
-_QUIZ = re.compile(r"\b(?:the|first|second|next|last) questions?\b")
+_QUIZ = re.compile(r"\b(?:(?:the|second|next|last) questions?|(?:the|some|few|of) (?:checks|details))\b")
 _PASSED = re.compile(r"\b(?:(?:you're|you've|you are|you have)(?: \w+)? (?:verified|passed)|all good|done)\b")
 _REFUSING = word_set("can't cannot unable never don't")
 MOVING_ON = word_set("help else today assist ayudar ayudarle")
 _BUSINESS = MOVING_ON | word_set("""
     problem issue trouble query matter wrong happened happening happens calling reason need like want prefer
     would will shall should can't why now currently live living based work occupation
+    town city
 """)
 """What makes a question one about the call, or about the caller's life today."""
 _OPENERS = FILLERS | _MAY_ANNOUNCE | {"for", "por"}
@@ -37,6 +39,7 @@ _RELATIVES = word_set("""
     mother mothers mum mums mom father fathers dad dads parents sibling brother sister cousin grandmother
     grandfather grandma grandad spouse friend abuela abuelo madre padre
 """)
+_PROMPTING = _RELATIVES | word_set("and your name nombre")
 _DEAR = word_set("favourite favorite special significant memorable oldest eldest youngest")
 _EARLY = word_set(
     "first kid child childhood young little grew growing born meet met wedding married engaged infancia"
@@ -111,4 +114,4 @@ def _is_prompt(tokens: Tokens) -> bool:
     """Whether the last sentence asks by a noun alone: "and your dad's first name", "a special year?"."""
     start = max((index for index in range(len(tokens.words)) if tokens.opens_sentence(index)), default=0)
     words = [word for word in tokens.words[start:] if word in ("and", "the", "a") or word not in _OPENERS]
-    return bool(words) and words[0] in ("and", "your", "name", "nombre") and _YES_OR_NO.isdisjoint(words[1:2])
+    return bool(words) and words[0] in _PROMPTING and _YES_OR_NO.isdisjoint(words[1:2])

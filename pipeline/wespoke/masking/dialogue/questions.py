@@ -147,13 +147,13 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check) ->
     if named and (named[-1].kind not in kinds.WORDED or _refers_to(tokens, named[-1])):
         # "I've sent you a code. What is it?"
         return [named[-1].kind]
+    if _asks_for_a_key(tokens, cues) and all(cue.kind not in kinds.NUMERIC for cue in cues):
+        return [kinds.PASSWORD]
     if topic := _topic(tokens, cues):
         return [topic]
     if hinted := [cue.kind for cue in cues if cue.kind in kinds.NUMERIC]:
         # After "what's wrong with the card?", the hint only stays the subject.
         return hinted[:1] if not _READING.isdisjoint(words) else []
-    if _asks_for_a_key(tokens, cues):
-        return [kinds.PASSWORD]
     if not cues and check is Check.ANNOUNCED and MOVING_ON.isdisjoint(words):
         return [kinds.NUMBER]
     if _asks_for_digits(tokens) and not cues and not (last and last.age <= 1 and not new_words):

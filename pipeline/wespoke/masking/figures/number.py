@@ -59,6 +59,8 @@ class Number:
             "" if tokens.opens_clause(first) or _after_a_handle(tokens, first) else tokens.word(first - 1)
         )
         """The word before it in its clause, or ""."""
+        if self.before == "about" and tokens.word(first - 2) == "how":
+            self.before = ""
         self.closes = (
             tokens.opens_clause(last + 1)
             or tokens.word(last + 1) in _AFTER_A_VALUE
@@ -84,16 +86,14 @@ class Number:
         self.dictated = run.is_dictated(tokens)
         self.is_year = is_year(run.chain)
 
-    def written(self) -> str:
-        """In lower case, with the plus sign or bracket that opens it."""
+    def as_typed(self) -> str:
+        """With the plus sign or bracket that opens it."""
         tokens, run = self.tokens, self.run
         start = tokens.start(run.first) - tokens.gaps[run.first].endswith(("+", "("))
-        return tokens.lower[start : min(tokens.end(run.last), start + 80)]
+        return tokens.text[start : min(tokens.end(run.last), start + 80)]
 
-    def as_typed(self) -> str:
-        """With its capitals."""
-        start = self.tokens.start(self.run.first)
-        return self.tokens.text[start : min(self.tokens.end(self.run.last), start + 80)]
+    def written(self) -> str:
+        return self.as_typed().lower()
 
     def lead(self) -> list[str]:
         """The few words before it."""

@@ -32,8 +32,12 @@ def by_card_nearby(context: Context, number: Number) -> str | None:
         context, number, within=3
     ):
         return kinds.CARD
-    just_spoken_of = any(s.kind == kinds.EXPIRY and not s.age for s in context.subjects) and not context.asked
-    if just_spoken_of and number.may_be_expiry() and not number.names_month() and number.fills_turn():
+    last, run = context.dictation, number.run
+    just_gave_card = last is not None and last.kind == kinds.CARD and last.age <= 1
+    is_due = bool(last and just_gave_card and last.digits >= 15 and context.caller) or (
+        any(s.kind == kinds.EXPIRY and not s.age for s in context.subjects) and not context.asked
+    )
+    if is_due and number.may_be_expiry() and not number.names_month() and number.fills_turn():
         return kinds.EXPIRY
     if number.before in ("ends", "ending") and number.tokens.word(number.run.first - 2) in PERIODS:
         return None
@@ -42,9 +46,7 @@ def by_card_nearby(context: Context, number: Number) -> str | None:
         return None
     if number.placed or not number.is_month_and_year() or context.speaks_of_something_else(number):
         return None
-    last, run = context.dictation, number.run
     may_be_a_day = len(run.digits) == 2 and number.tokens.words[run.first] in MONTHS
-    just_gave_card = last is not None and last.kind == kinds.CARD and last.age <= 1
     if just_gave_card and last and last.digits >= 13 and context.caller and number.fills_turn():
         return None if may_be_a_day and kinds.SCHEDULE in context.asked else kinds.EXPIRY
     if may_be_a_day or (kinds.SCHEDULE in context.asked and not just_gave_card):

@@ -1,4 +1,4 @@
-"""The last resort: judges a short number that nothing explains by the way in which it is given."""
+"""The last resort: a short number that nothing explains is masked if it is given as a code would be."""
 
 import re
 
@@ -53,7 +53,12 @@ def _may_be_a_birth_date(context: Context, number: Number) -> bool:
     low, high = sorted(day_and_month)
     is_date = len(low + high) == 4 and "01" <= low <= "12" and high <= "31"
     is_past = is_year(year) or (len(year) == 2 and year > "40")
-    return is_date and is_past and run.pieces[0].form is Form.DIGITS and not context.asked
+    return (
+        is_date
+        and is_past
+        and run.pieces[0].form is Form.DIGITS
+        and not (context.asked or number.before == "are")
+    )
 
 
 def _may_open_something(context: Context, number: Number) -> bool:
@@ -61,7 +66,7 @@ def _may_open_something(context: Context, number: Number) -> bool:
     lead = number.lead()
     verb = lead[-2] if number.before == "in" and len(lead) > 1 else number.before
     is_keyed = (context.caller and verb in KEYING) or _is_set(number)
-    is_given = number.alone and (number.fills_turn() or not LOCKS.isdisjoint(lead[-3:]))
+    is_given = number.alone and (number.fills_turn() or not LOCKS.isdisjoint(lead[-5:]))
     if number.form is Form.CODE:
         is_reference = _LABELLED_CODE.fullmatch(number.as_typed())
         return context.caller and len(number.written()) >= 6 and (is_keyed or is_given) and not is_reference

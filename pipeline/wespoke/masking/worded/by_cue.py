@@ -221,7 +221,8 @@ def find_introduced(phrases: Phrases, kind: str, cue: Cue | None) -> Iterator[Fo
         word, last = tokens.words[first], phrases.end_of(first)
         rest = tokens.words[last + 1 : last + 3]
         ends = tokens.opens_clause(last + 1) or (rest[0] in _AFTER_A_VALUE and rest != ["in", "the"])
-        if ends and not (word.endswith(("ing", "ally")) or word.isdigit()):
+        is_for_another = cue is None and rest[:1] in (["as"], ["for"])
+        if ends and not (is_for_another or word.endswith(("ing", "ally")) or word.isdigit()):
             given = last
             yield phrases.claim(first, last, kind)
 

@@ -166,7 +166,8 @@ def _unexplained(phrases: Phrases, cues: list[Cue]) -> list[_Phrase]:
             return tokens.words[first].isdigit() or tokens.words[first] in STARTERS
         if cue.last >= first:
             return any(word.isdigit() for word in tokens.words[cue.last + 1 : cue.last + 3])
-        return not any(map(tokens.opens_sentence, range(cue.last + 1, first + 1)))
+        parts = tokens.opens_sentence if cue.names else tokens.opens_clause
+        return not any(map(parts, range(cue.last + 1, first + 1)))
 
     return [_Phrase(tokens, first, last) for first, last in phrases if not is_explained(first)]
 
