@@ -170,6 +170,22 @@ def test_a_killed_servers_index_is_mended_and_keeps_no_stray_byte(
     assert not caplog.text
 
 
+def test_each_further_kill_leaves_no_stray_byte_either(opened, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(edge, "_SEAL_KB", 100)
+    with opened() as store:
+        write(store, turns("a", 400))
+    for kill in range(2):
+        erased = record(episode := f"erased-episode-{kill}", 0, "warfarin")
+        killed_while_serving(tmp_path / "data", [erased])
+        with opened() as store:
+            write(store, [(erased[0], None)])
+            store.index.scrub()
+            assert count(store) == 400
+        traces = traces_of(episode, "warfarin")
+        assert [name for trace in traces for name in holding(tmp_path / "data/index", trace)] == []
+    assert not caplog.text
+
+
 def test_unflushed_changes_are_not_trusted_after_the_machine_has_stopped(
     opened, tmp_path, monkeypatch, caplog
 ):
@@ -206,6 +222,19 @@ def test_an_older_copy_or_another_stores_index_is_rebuilt(opened, tmp_path, capl
     with opened() as store:
         assert count(store) == 5
     assert says in caplog.text
+
+
+def test_a_store_put_back_from_a_backup_gets_a_new_index(opened, tmp_path):
+    with opened() as store:
+        write(store, turns("a", 1))
+    shutil.copy(tmp_path / "data/store.sqlite", tmp_path / "backup")
+    with opened() as store:
+        write(store, turns("lost", 3))
+    shutil.copy(tmp_path / "backup", tmp_path / "data/store.sqlite")
+    with opened() as store:
+        write(store, turns("b", 2))
+        with store.index.reading() as index:
+            assert set(index.sample(MESSAGES, 10)) == set(dict(turns("a", 1) + turns("b", 2)))
 
 
 def test_a_newer_releases_index_is_refused_untouched(opened, tmp_path):

@@ -10,6 +10,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
+from msgspec.structs import replace
 
 from wespoke_connectors.qdrant.edge import EdgeIndex
 from wespoke_connectors.tables import StoreRefused
@@ -34,6 +35,7 @@ class _Stamp(Struct, frozen=True):
     format_version: int
     progress: Progress
     files: str
+    cuts: int = 0
     boot: str = ""
     """The rest holds only until the machine stops, since it counts on what the system has yet to write."""
     mark: int = 0
@@ -62,6 +64,8 @@ class EdgeFolder:
         self.index: EdgeIndex | None = None
         self.progress, self.mark = Progress(), 0
         """`mark` is how far into its queue the index is."""
+        self.cuts = 0
+        """The `writes` that the tables are known to have reached."""
         self._vouched: _Stamp | None = None
         self._changed_at: float | None = None
         self._changes = 0
@@ -86,7 +90,8 @@ class EdgeFolder:
             self.index = EdgeIndex(self._shard)
         except Exception:  # Edge has no error type of its own.
             return
-        self.progress, self.mark, self._vouched = stamp.progress, stamp.mark if same_boot else 0, stamp
+        self.progress, self.mark = stamp.progress, stamp.mark if same_boot else 0
+        self.cuts, self._vouched = stamp.cuts, stamp
         if stamp.unflushed:
             with self.changing(self.progress, self.mark) as index:
                 index.drop_strays()
@@ -97,7 +102,7 @@ class EdgeFolder:
         """Replaces whatever was there with an empty index."""
         self.remove()
         self._path.mkdir(mode=0o700)
-        self.index, self.progress, self.mark = EdgeIndex(self._shard), progress, 0
+        self.index, self.progress, self.mark, self.cuts = EdgeIndex(self._shard), progress, 0, 0
         self._vouch()
 
     @contextmanager
@@ -117,9 +122,7 @@ class EdgeFolder:
             self.settle()
         else:
             files = self._files() if self._changes <= _LISTED_CHANGES else self._vouched.files
-            self._vouched = _Stamp(
-                FORMAT_VERSION, self._vouched.progress, files, _this_boot(), unflushed=True
-            )
+            self._vouched = replace(self._vouched, files=files, boot=_this_boot(), mark=0, unflushed=True)
             self._write_stamp(self._vouched, durable=False)
 
     @property
@@ -136,6 +139,13 @@ class EdgeFolder:
             self._vouch()
             self._changed_at = None
 
+    def note_cut(self, progress: Progress) -> None:
+        """Told once the tables have that progress, so that a backup of them from before is known as one."""
+        if self.index and progress.build == self.progress.build:
+            self.cuts = max(self.cuts, progress.writes)
+            if self._changed_at is None:
+                self._vouch()
+
     def put_away(self) -> None:
         """Leaves the folder for another process to open."""
         try:
@@ -145,7 +155,9 @@ class EdgeFolder:
             self.close()
 
     def _vouch(self) -> None:
-        self._vouched = _Stamp(FORMAT_VERSION, self.progress, self._files(), _this_boot(), self.mark)
+        self._vouched = _Stamp(
+            FORMAT_VERSION, self.progress, self._files(), self.cuts, _this_boot(), self.mark
+        )
         self._write_stamp(self._vouched, durable=True)
 
     def _write_stamp(self, stamp: _Stamp | None, *, durable: bool) -> None:

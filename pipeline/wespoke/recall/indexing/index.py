@@ -69,10 +69,13 @@ class StoreIndex(ABC):
                 return
             # Searches need not wait for the tables' writer. Another update may have been first.
             with self._tables.transaction():
-                if self._progress() == progress:
-                    self._tables.indexed(mark)
-                    self._tables.set_note(_NOTE, json.encode(after_cut(progress)))
-                    return
+                if self._progress() != progress:
+                    continue
+                self._tables.indexed(mark)
+                self._tables.set_note(_NOTE, json.encode(after_cut(progress)))
+            with self._handover.use():
+                self._folder.note_cut(after_cut(progress))
+            return
 
     def keep_up(self) -> None:
         """`update` for a server to repeat. With nothing to do, it leaves the folder to whoever has it."""

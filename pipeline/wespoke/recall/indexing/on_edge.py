@@ -43,7 +43,7 @@ class OnEdge(StoreIndex):
 
     def close(self) -> None:
         try:
-            if self._folder.quiet_seconds:
+            if self._folder.index and self._folder.cuts < self._folder.progress.writes:
                 self.update()
         finally:
             super().close()
@@ -62,7 +62,7 @@ class OnEdge(StoreIndex):
             fault = "is missing or damaged"
         elif stamped.collection != self.collection:
             fault = "was built for another store or embedding model"
-        elif stamped not in (noted, after_cut(noted)):
+        elif stamped not in (noted, after_cut(noted)) or noted.writes < self._folder.cuts:
             fault = "is out of step with the store"
         else:
             return True
