@@ -32,6 +32,8 @@ _MAPPED = edge.Memory.Cold
 _FEW_POINTS = 3000
 """Up to this many in a scope, one query fetches every match of every term."""
 _FILLERS = 64
+# There is no graph to choose, and weighing the choice looks each episode up in each segment once more.
+_SCAN = edge.SearchParams(exact=True)
 
 
 def _config(dimensions: int, *, purge: bool = False, seal_all: bool = False) -> edge.EdgeConfig:
@@ -93,7 +95,7 @@ def _words_at_once(
 ) -> list[Scores]:
     """The same for a filter that lets `count` points through. Each query visits every segment anew."""
     request = edge.QueryRequest(
-        count, query=_having(terms), filter=within, with_payload=[KEY], with_vector=[SPARSE]
+        count, query=_having(terms), filter=within, params=_SCAN, with_payload=[KEY], with_vector=[SPARSE]
     )
     weights: dict[int, list[tuple[float, str]]] = {term: [] for term in terms}
     for point in shard.query(request):
@@ -194,9 +196,8 @@ class EdgeIndex:
         self._read_ahead.start(wait=scope.episodes is None)
         within, terms = _filter(scope), terms_of(text)
         nearest = edge.Query.Nearest(list(vector), using=DENSE)
-        meaning = _scores(
-            self._shard.query(edge.QueryRequest(limit, query=nearest, filter=within, with_payload=[KEY]))
-        )
+        request = edge.QueryRequest(limit, query=nearest, filter=within, params=_SCAN, with_payload=[KEY])
+        meaning = _scores(self._shard.query(request))
         if not (meaning and terms):
             return Matches(meaning, [{} for _ in terms])
         if scope.episodes is not None:
