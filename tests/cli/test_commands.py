@@ -121,10 +121,12 @@ def test_editing_linking_and_erasing(wespoke):
         e["text"] for e in CALL
     ]
 
+    assert len(wespoke.export()) == 1
     wespoke.run("erase", "+14155550199", "--yes")
     assert wespoke.export() == []
     assert not any(b"Maren" in file.read_bytes() for file in wespoke.data.rglob("*") if file.is_file())
-    assert [entry["action"] for entry in wespoke.lines("audit")] == ["edit", "link", "export", "erase"]
+    audited = [(entry["action"], bool(entry["subject"])) for entry in wespoke.lines("audit")]
+    assert audited == [("edit", True), ("link", True), ("export", True), ("export", False), ("erase", True)]
 
 
 def test_settings_come_from_the_file_and_variables_win(wespoke):

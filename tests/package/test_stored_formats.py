@@ -40,7 +40,7 @@ def holdings(product):
         "export": product.export("--messages"),
         "shared": product.lines("items", "list", "-", "--json"),
         "keys": product.lines("keys", "list"),
-        "audit": product.lines("audit"),
+        "audit": [entry for entry in product.lines("audit") if entry["action"] != "export"],
     }
 
 

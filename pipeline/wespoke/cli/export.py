@@ -10,6 +10,7 @@ from wespoke.access.grant import Grant
 from wespoke.access.view import View
 from wespoke.cli.options import at_option, with_settings
 from wespoke.cli.output import write_json
+from wespoke.control import audit
 from wespoke.control.exports import export_caller
 from wespoke.recall.reader import Reader
 from wespoke.settings import Settings
@@ -59,6 +60,7 @@ def _exports(
         return
     for name in [space] if space else Reader(store.tables, store.settings).spaces():
         view = View(store, Grant(space=name, role="admin"))
+        audit.record(store, view.grant, "export")
         for profile in view.profiles(at):
             yield view.holdings(profile, messages=messages)
 
