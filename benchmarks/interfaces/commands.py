@@ -6,9 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.harness import load, run, save
+from benchmarks.harness import Entries, load, run, save
 from benchmarks.interfaces.stores import FREQUENT, Sample
-from benchmarks.interfaces.timing import Figures, rounded
+from benchmarks.interfaces.timing import AS_ERASURE, rounded
 from tests.support.calls import call
 from tests.support.product import Wespoke
 from tests.support.redis import Redis
@@ -24,12 +24,14 @@ ELSEWHERE = {
 }
 """The commands that need more than a store, and what times them."""
 BATCH = 100
+SCALES = 500, 5000
 
 
 class Line(NamedTuple):
     words: str
     """The arguments. One in capitals stands for the value that `_Values` gives it."""
     note: str = ""
+    like_erasure: bool = False
 
     @property
     def title(self) -> str:
@@ -70,8 +72,8 @@ LINES = [
     Line("keys list"),
     Line("keys revoke KEY"),
     Line("audit"),
-    Line("items delete WHO ITEM"),
-    Line("clear --agent retired --yes"),
+    Line("items delete WHO ITEM", like_erasure=True),
+    Line("clear --agent retired --yes", like_erasure=True),
     Line("erase WHO --yes"),
 ]
 """In the order of running: the first builds the index, and the third brings the caller."""
@@ -103,20 +105,22 @@ class _Values:
         return values[word]() if word.isupper() else word
 
 
-def time_commands(sample: Sample) -> Figures:
-    figures, wespoke = {}, sample.wespoke
+def time_commands(sample: Sample) -> Iterator[tuple[str, str]]:
+    wespoke = sample.wespoke
     with tempfile.TemporaryDirectory() as scratch, closing(Redis(Path(scratch))) as redis:
         redis.start()
         values = _Values(sample, Path(scratch))
         for line in LINES:
+            if line.like_erasure and sample.large:
+                yield line.title, AS_ERASURE
+                continue
             arguments = [values[word] for word in line.words.split()]
             cost = run(wespoke, *arguments, REDIS_URL=redis.url if arguments[0] == "mirror" else "")
             wespoke.processes.pop().log.unlink()
-            figures[line.title] = rounded(cost.wall)
-    return figures
+            yield line.title, rounded(cost.wall)
 
 
-def ingest_scaling(folder: Path) -> Iterator[tuple[str, str]]:
+def ingest_scaling() -> Iterator[tuple[str, str]]:
     """What ten times the input costs in CPU time, less start-up. No text repeats, so no cache flatters."""
     texts = list(dict.fromkeys(f"{e['role'][0].upper()}: {e['text']}" for e in load(None, 20_000)))
     shapes = {
@@ -125,9 +129,11 @@ def ingest_scaling(folder: Path) -> Iterator[tuple[str, str]]:
             entry for k in range(n) for entry in call(f"c{k}", f"C:{texts[k][2:]}")
         ],
     }
-    for number, (name, make) in enumerate(shapes.items()):
-        one, small, large = (
-            run(Wespoke(folder / f"{number}-{n}"), "ingest", save(make(n), folder / "scaling.jsonl")).cpu
-            for n in (1, 1000, 10_000)
-        )
+    for name, make in shapes.items():
+        one, small, large = (_ingest_cpu(make(n)) for n in (1, *SCALES))
         yield name, f"{(large - one) / (small - one):.1f} times"
+
+
+def _ingest_cpu(entries: Entries) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        return run(Wespoke(folder), "ingest", save(entries, Path(folder) / "entries.jsonl")).cpu

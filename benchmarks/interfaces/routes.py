@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from benchmarks.interfaces.stores import FREQUENT, Sample
-from benchmarks.interfaces.timing import Figures, Work, latency
+from benchmarks.interfaces.timing import AS_ERASURE, Figures, Work, latency
 from tests.formats import vendors
 from tests.formats.test_webhooks import twilio_headers
 from tests.support.served import Served
@@ -91,7 +91,7 @@ class Request(NamedTuple):
 
 
 def _called(
-    route: str, method: str, arguments: Callable[[Asker], Any], note: str = "", seconds: float = 0.3
+    route: str, method: str, arguments: Callable[[Asker], Any], note: str = "", seconds: float = 0.2
 ) -> Request:
     """`arguments` gives a list of them, or a dictionary by name. Of a long list, one page is read."""
 
@@ -108,7 +108,7 @@ def _called(
 
 
 def _sent(
-    route: str, parts: Callable[[Asker], dict[str, Any]] = lambda _: {}, note: str = "", seconds: float = 0.3
+    route: str, parts: Callable[[Asker], dict[str, Any]] = lambda _: {}, note: str = "", seconds: float = 0.2
 ) -> Request:
     """`parts` gives the values in the route's path, and its `body`, or `content` and `headers`."""
 
@@ -143,6 +143,12 @@ IN_A_CALL = [
     _called("POST /v1/sessions", "sessions", lambda a: [a.who()], seconds=1),
     _called("POST /v1/entries", "send", lambda a: [a.sample.new_turns(1)], "one turn", 2),
     _called("POST /v1/notes", "save", lambda a: [_address(), a.sample.note()], seconds=2),
+]
+LIKE_ERASURE = [
+    _called(f"DELETE {ID}/items/{{item_id}}", "delete_item", Asker.item),
+    _sent("DELETE /v1/shared/{item_id}", lambda a: {"item_id": a.shared_item()}),
+    _sent(f"DELETE {ID}", lambda a: {"individual_id": a.newcomer().individual_id}),
+    _sent("POST /v1/clear", lambda a: {"body": {"agent_id": "retired"}}),
 ]
 OTHERS = [
     _called("POST /v1/entries", "send", lambda a: [a.sample.new_turns(1000)], "1,000 turns"),
@@ -195,13 +201,15 @@ OTHERS = [
         "POST /v1/try",
         lambda a: {"body": {"conversations": [[{"role": "customer", "text": a.query()}] * 10]}},
     ),
-    _called(f"DELETE {ID}/items/{{item_id}}", "delete_item", Asker.item),
-    _sent("DELETE /v1/shared/{item_id}", lambda a: {"item_id": a.shared_item()}),
-    _sent(f"DELETE {ID}", lambda a: {"individual_id": a.newcomer().individual_id}),
-    _sent("POST /v1/clear", lambda a: {"body": {"agent_id": "retired"}}),
+    *LIKE_ERASURE,
     _called("POST /v1/erase", "erase", lambda a: [a.newcomer().identities.external_id[0]]),
 ]
 
 
 def time_requests(asker: Asker, requests: list[Request]) -> Figures:
-    return {request.title: latency(partial(request.prepare, asker), request.seconds) for request in requests}
+    def figure(request: Request) -> str:
+        if request in LIKE_ERASURE and asker.sample.large:
+            return AS_ERASURE
+        return latency(partial(request.prepare, asker), request.seconds)
+
+    return {request.title: figure(request) for request in requests}

@@ -47,6 +47,7 @@ def serving(sample: Sample, figures: Figures) -> Iterator[Asker]:
     _stop(first)
     asker, figures[f"{_STARTING}, s"] = _start(sample)
     try:
+        asker.client.similar("order")  # It waits until the index has been read into the system's cache.
         yield asker
         figures.update(_memory(asker.served.process.pid))
         asker.client.send(sample.new_turns(1000))

@@ -7,6 +7,7 @@ the conversation and identity stages, so whatever changes a caller is timed on a
 
 import random
 import secrets
+import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import cycle, groupby, islice, product
@@ -74,9 +75,17 @@ class Sample:
         openings = (next((e["text"] for e in turns if e["role"] == "customer"), "") for turns in calls)
         self._openings = [text for text in openings if len(text) > 20]
         if not self.wespoke.data.exists():
-            run(self.wespoke, "ingest", save(entries, folder / "originals.jsonl"))
-            with open_store(self.wespoke.settings) as store:
-                _add_copies(store, callers - ORIGINALS - 1)
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                unfinished = Wespoke(scratch)
+                run(unfinished, "ingest", save(entries, unfinished.folder / "originals.jsonl"))
+                with open_store(unfinished.settings) as store:
+                    _add_copies(store, callers - ORIGINALS - 1)
+                unfinished.data.rename(self.wespoke.data)
+
+    @property
+    def large(self) -> bool:
+        """Every deletion rewrites the store's file in the same way, so a large one times only erasure."""
+        return self.callers > 10_000
 
     def anyone(self) -> Caller:
         return Caller.numbered(self.rng.randrange(self.callers - ORIGINALS - 1))

@@ -8,6 +8,7 @@ import numpy as np
 
 MOST_RUNS = 2000
 LEAST_RUNS_FOR_P99 = 100
+AS_ERASURE = "as an erasure"
 
 Figures = dict[str, str]
 """One store's column of a table, by the rows' titles."""
