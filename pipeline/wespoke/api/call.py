@@ -18,7 +18,6 @@ from wespoke.api.problems import Unauthenticated
 from wespoke.api.service import Service
 from wespoke.store import Store
 from wespoke_connectors.formats.base import BadInput
-from wespoke_connectors.outage import Outage
 from wespoke_schemas.api import Done, Page
 from wespoke_schemas.profile import Profile
 
@@ -73,8 +72,7 @@ async def admit(connection: ASGIConnection[Any, Any, Any, Any], handler: BaseRou
     if grant is None:
         raise Unauthenticated("Send a valid API key as `Authorization: Bearer KEY`.")
     service.rate.take(grant.actor, time.monotonic())
-    if not service.ready:
-        raise Outage("This server is still catching up with Kafka.")
+    service.require_ready()
     connection.scope["auth"] = grant
 
 

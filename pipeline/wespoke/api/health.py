@@ -5,7 +5,6 @@ from msgspec import Struct
 
 from wespoke.api.call import PUBLIC, Call
 from wespoke.monitoring.exposition import CONTENT_TYPE, exposition
-from wespoke_connectors.outage import Outage
 
 
 class Ok(Struct, frozen=True):
@@ -21,8 +20,7 @@ async def alive() -> Ok:
 @get("/readyz")
 async def ready(request: Call) -> Ok:
     """Its view has caught up with Kafka. Until then this, and all of /v1, is 503."""
-    if not request.service.ready:
-        raise Outage("This server is still catching up with Kafka.")
+    request.service.require_ready()
     return Ok()
 
 

@@ -12,6 +12,7 @@ from wespoke.monitoring.monitor import Monitor
 from wespoke.recall.patterns.finder import Patterns
 from wespoke.recall.search.searcher import Searcher
 from wespoke.store import Store
+from wespoke_connectors.outage import Outage
 
 
 class Service:
@@ -29,6 +30,10 @@ class Service:
     @property
     def ready(self) -> bool:
         return self.feed.ready
+
+    def require_ready(self) -> None:
+        if not self.ready:
+            raise Outage("This server is still catching up with Kafka.")
 
     @contextmanager
     def running(self, on_failure: Callable[[BaseException], None]) -> Iterator[None]:
