@@ -1,9 +1,9 @@
 """Keeps Redis equal to a store's handles, profiles and live sessions."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import UTC, datetime
-from itertools import chain, islice
+from itertools import chain
 
 from msgspec import json
 
@@ -12,6 +12,7 @@ from wespoke.access.view import View
 from wespoke.recall.reader import Reader
 from wespoke.store import Store
 from wespoke_connectors.changes import Changes
+from wespoke_connectors.paging import pages
 from wespoke_connectors.redis.copy import RedisCopy, Write
 from wespoke_schemas.memory import Memory, episode_key
 from wespoke_schemas.topics import Topic, profile_key
@@ -59,7 +60,8 @@ class Mirroring:
         )
         # A long comparison must not hold up an erasure, or a live call.
         return all(
-            self._write(some) and self._pass_on() for some in _batches(chain(stale, handles, profiles))
+            self._write(some) and self._pass_on()
+            for some in pages(chain(stale, handles, profiles), KEYS_A_WRITE)
         )
 
     def _names(self, topic: Topic, key: str) -> list[str]:
@@ -102,7 +104,3 @@ class Mirroring:
 
     def close(self) -> None:
         self._changes.close()
-
-
-def _batches(names: Iterator[str]) -> Iterator[list[str]]:
-    return iter(lambda: list(islice(names, KEYS_A_WRITE)), [])

@@ -25,8 +25,9 @@ from wespoke.replay.standing import PREFIX, copy_key
 from wespoke.replay.targets.target import Target, write_control
 from wespoke.replay.writing.copying import copy_conversations, copy_table, prune
 from wespoke.replay.writing.episodes import EPISODES_A_STEP, EpisodeWriter
-from wespoke.replay.writing.rows import episode_rows, pages
+from wespoke.replay.writing.rows import episode_rows
 from wespoke.store import Store
+from wespoke_connectors.paging import pages
 from wespoke_schemas.commands import OPERATOR, SHARED
 from wespoke_schemas.memory import episode_key
 from wespoke_schemas.status import Copy

@@ -10,8 +10,9 @@ from wespoke.memory.ledger import HANDLES
 from wespoke.replay.stamps import stamp_of, version_of
 from wespoke.replay.targets.target import Target
 from wespoke.replay.writing.episodes import EPISODES_A_STEP, EpisodeWriter
-from wespoke.replay.writing.rows import episode_rows, is_episode_row, pages, paired
+from wespoke.replay.writing.rows import episode_rows, is_episode_row, paired
 from wespoke.stage import Step
+from wespoke_connectors.paging import pages
 from wespoke_connectors.tables import Row, Tables
 from wespoke_schemas.commands import Handles
 from wespoke_schemas.topics import Topic

@@ -2,14 +2,12 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from operator import itemgetter
-from typing import TypeVar
 
 from wespoke_connectors.tables import Tables
 from wespoke_schemas.topics import Topic
 
-T = TypeVar("T")
 Rows = Iterable[tuple[str, bytes]]
 
 
@@ -19,12 +17,6 @@ def paired(ours: Rows, theirs: Rows) -> Iterator[tuple[str, bytes | None, bytes 
     for key, found in groupby(heapq.merge(*sides), key=itemgetter(0)):
         values = {side: value for _, side, value in found}
         yield key, values.get(0), values.get(1)
-
-
-def pages(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    rest = iter(items)
-    while page := list(islice(rest, size)):
-        yield page
 
 
 def episode_rows(tables: Tables) -> Iterator[tuple[str, bytes]]:
