@@ -1,125 +1,112 @@
-"""Write a trained network as an int8 ONNX graph for one window at a time.
-
-The graph is built by hand, because PyTorch's exporter leaves masks and shape arithmetic that one
-unpadded window does not need, and cannot spare the last layer from working on the context.
-"""
+"""Write a trained network as an int8 ONNX graph."""
 
 import json
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import torch
-from numpy.typing import ArrayLike
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 from torch import Tensor, nn
 
 from training.corpus import ACTS, LABELS
-from training.network import Network
+from training.examples import Encoded
+from training.graph import Graph, Linear, calibrated
+from training.network import Heads, Layer, Network
 from wespoke.extraction.local.decoding import FIRST_LABEL, FIRST_MODIFIER
 from wespoke.extraction.local.tagger import FORMAT
-
-_POSITIONS = 160
-_CONTRIB = "com.microsoft"
-
-
-class _Graph:
-    """Collects nodes. Each method returns the name of the value that it made."""
-
-    def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
-
-    def constant(self, value: Tensor | ArrayLike) -> str:
-        array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
-        self.constants.append(numpy_helper.from_array(array, f"c{len(self.constants)}"))
-        return self.constants[-1].name
-
-    def op(self, kind: str, *inputs: str, output: str = "", **attributes: Any) -> str:
-        output = output or f"v{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
-        return output
-
-    def linear(self, x: str, layer: nn.Linear, factor: float = 1.0) -> str:
-        weight = layer.weight * factor
-        # With all eight bits, sums of products would overflow on x86 processors that lack VNNI.
-        steps = weight.abs().amax(1) / 63
-        levels = (weight / steps[:, None]).round().to(torch.int8).T.contiguous()
-        weights = self.constant(levels), self.constant(steps), "", self.constant(layer.bias * factor)
-        return self.op("DynamicQuantizeMatMul", x, *weights, domain=_CONTRIB)
-
-    def head(self, x: str, layer: nn.Linear) -> str:
-        return self.op("Gemm", x, self.constant(layer.weight), self.constant(layer.bias), transB=1)
-
-    def add_and_norm(self, x: str, y: str, norm: nn.LayerNorm) -> str:
-        weights = self.constant(norm.weight), self.constant(norm.bias)
-        return self.op("LayerNormalization", self.op("Add", x, y), *weights, epsilon=norm.eps)
-
-    def layer(self, queries: str, x: str, layer: Any) -> str:
-        attention = layer.attention.self
-        heads, size = attention.num_attention_heads, attention.attention_head_size
-        by_head = self.constant([-1, heads, size])
-
-        def split(value: str, order: list[int]) -> str:
-            return self.op("Transpose", self.op("Reshape", value, by_head), perm=order)
-
-        query = split(self.linear(queries, attention.query, size**-0.5), [1, 0, 2])
-        key = split(self.linear(x, attention.key), [1, 2, 0])
-        value = split(self.linear(x, attention.value), [1, 0, 2])
-        mixed = self.op("MatMul", self.op("Softmax", self.op("MatMul", query, key)), value)
-        mixed = self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), self.constant([0, -1]))
-        output = layer.attention.output
-        x = self.add_and_norm(self.linear(mixed, output.dense), queries, output.LayerNorm)
-        inner = self.op("Gelu", self.linear(x, layer.intermediate.dense), domain=_CONTRIB)
-        return self.add_and_norm(self.linear(inner, layer.output.dense), x, layer.output.LayerNorm)
-
-    def embeddings(self, network: Network) -> str:
-        levels = network.levels.to(torch.uint8)
-        packed = self.op("Gather", self.constant(levels[:, ::2] * 16 + levels[:, 1::2]), "ids")
-        unpacked = self.constant(np.stack(np.divmod(np.arange(256, dtype=np.float32), 16), 1) - 7.5)
-        words = self.op("Gather", unpacked, self.op("Cast", packed, to=TensorProto.INT32))
-        words = self.op(
-            "Mul", self.op("Flatten", words), self.op("Gather", self.constant(network.steps), "ids")
-        )
-        stock = network.encoder.embeddings
-        marks = self.constant(network.marks.weight + stock.token_type_embeddings.weight[0])
-        positions = self.constant(stock.position_embeddings.weight[:_POSITIONS])
-        positions = self.op("Slice", positions, self.constant([0]), self.op("Shape", "ids"))
-        marked = self.op("Add", words, self.op("Gather", marks, "marks"))
-        return self.add_and_norm(marked, positions, stock.LayerNorm)
-
-    def outputs(self, x: str, network: Network) -> None:
-        logits = self.head(x, network.piece_head)
-
-        def columns(start: int, end: int) -> str:
-            return self.op("Slice", logits, self.constant([start]), self.constant([end]), self.constant([1]))
-
-        flags = self.op("Sigmoid", columns(0, FIRST_MODIFIER))
-        modifiers = self.op("Softmax", columns(FIRST_MODIFIER, FIRST_LABEL))
-        labels = self.op("Softmax", columns(FIRST_LABEL, FIRST_LABEL + len(LABELS)))
-        self.op("Concat", flags, modifiers, labels, axis=1, output="scores")
-        self.op("Sigmoid", self.head(self.op("ReduceMean", x, axes=[0]), network.act_head), output="acts")
+from wespoke.extraction.local.windows import CONTEXT_PIECES
+from wespoke_connectors.embedding.onnx import DIMENSIONS
 
 
-def export(network: Network, path: Path) -> None:
-    """The network must be a BERT, on the CPU, built with `small`."""
-    graph = _Graph()
-    x = graph.embeddings(network)
-    *lower, top = network.encoder.encoder.layer
-    for layer in lower:
-        x = graph.layer(x, x, layer)
-    tagged = graph.op("Slice", x, "first", graph.constant([_POSITIONS]))
-    graph.outputs(graph.layer(tagged, x, top), network)
-    inputs = [
-        helper.make_tensor_value_info(name, TensorProto.INT64, [length])
-        for name, length in (("ids", "pieces"), ("marks", "pieces"), ("first", 1))
-    ]
-    outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("scores", "acts")]
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "tagger", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)],
-        ir_version=9,
-    )
+def _constant(graph: Graph, value: Tensor) -> str:
+    return graph.constant(value.detach().numpy())
+
+
+def _int8(graph: Graph, layer: nn.Linear) -> Linear:
+    # With all eight bits, sums of products would overflow on x86 processors that lack VNNI.
+    steps = layer.weight.abs().amax(1) / 63
+    levels = (layer.weight / steps[:, None]).round().to(torch.int8).T.contiguous()
+    return Linear(*(_constant(graph, part) for part in (levels, steps, layer.bias)))
+
+
+def _standard(graph: Graph, x: str) -> str:
+    return graph.op("LayerNormalization", x, graph.constant(np.ones(DIMENSIONS, np.float32)))
+
+
+def _turn(graph: Graph, network: Network) -> str:
+    states = graph.op("Cast", graph.rows("states", network.from_states.in_features), to=TensorProto.FLOAT)
+    marks = graph.rows(graph.op("Gather", _constant(graph, network.marks.weight), "marks"))
+    return graph.op("Add", graph.linear(states, _int8(graph, network.from_states)), marks)
+
+
+def _context(graph: Graph, network: Network) -> str:
+    """As (text, piece, width). Word vectors are kept two values to a byte."""
+    levels = network.levels.to(torch.uint8)
+    packed = graph.op("Gather", _constant(graph, levels[:, ::2] * 16 + levels[:, 1::2]), "context")
+    unpacked = graph.constant(np.stack(np.divmod(np.arange(256, dtype=np.float32), 16), 1) - 7.5)
+    words = graph.op("Gather", unpacked, graph.op("Cast", packed, to=TensorProto.INT32))
+    words = graph.op("Reshape", words, graph.constant([0, 0, DIMENSIONS]))
+    words = graph.op("Mul", words, graph.op("Gather", _constant(graph, network.steps), "context"))
+    words = graph.linear(_standard(graph, words), _int8(graph, network.from_words))
+    marks = graph.op("Gather", _constant(graph, network.marks.weight), "context_marks")
+    last = graph.constant([CONTEXT_PIECES])
+    first = graph.op("Sub", last, graph.op("Shape", "context", start=1))
+    places = graph.op("Slice", _constant(graph, network.places.weight), first, last)
+    previous = graph.op("Unsqueeze", graph.op("Cast", "previous", to=TensorProto.FLOAT), graph.constant([1]))
+    previous = graph.linear(_standard(graph, previous), _int8(graph, network.from_previous))
+    return graph.op("Concat", previous, graph.op("Sum", words, marks, places), axis=1)
+
+
+def _layer(graph: Graph, x: str, context: str, layer: Layer) -> str:
+    def add_and_norm(x: str, y: str, norm: nn.LayerNorm) -> str:
+        return graph.add_and_norm(x, y, _constant(graph, norm.weight), _constant(graph, norm.bias))
+
+    turn = graph.by_text(x, "marks", DIMENSIONS)
+    both = graph.linear(graph.op("Concat", context, turn, axis=1), _int8(graph, layer.key_value))
+    key, value = (graph.part(both, start, start + DIMENSIONS, 2) for start in (0, DIMENSIONS))
+    mixed = graph.attend(graph.linear(turn, _int8(graph, layer.query)), key, value)
+    x = add_and_norm(graph.linear(mixed, _int8(graph, layer.mix)), x, layer.mix_norm)
+    widen, narrow = _int8(graph, layer.widen), _int8(graph, layer.narrow)
+    return add_and_norm(graph.feed_forward(x, widen, narrow), x, layer.norm)
+
+
+def _outputs(graph: Graph, x: str, heads: Heads) -> None:
+    """Acts come as each piece's logits: a mean taken here would be rounded differently in a batch."""
+
+    def head(layer: nn.Linear) -> str:
+        logits = graph.op("Gemm", x, _constant(graph, layer.weight), _constant(graph, layer.bias), transB=1)
+        return graph.by_text(logits, "marks", layer.out_features)
+
+    logits = head(heads.pieces)
+    flags = graph.op("Sigmoid", graph.part(logits, 0, FIRST_MODIFIER, 2))
+    modifiers = graph.op("Softmax", graph.part(logits, FIRST_MODIFIER, FIRST_LABEL, 2))
+    labels = graph.op("Softmax", graph.part(logits, FIRST_LABEL, FIRST_LABEL + len(LABELS), 2))
+    graph.op("Concat", flags, modifiers, labels, axis=2, output="scores")
+    graph.op("Identity", head(heads.acts), output="acts")
+
+
+def _build(network: Network, graph: Graph) -> Any:
+    x, context = _turn(graph, network), _context(graph, network)
+    for layer in network.layers:
+        x = _layer(graph, x, context, layer)
+    _outputs(graph, x, network.heads)
+    inputs = {
+        "states": (TensorProto.FLOAT16, ["texts", "pieces", network.from_states.in_features]),
+        "marks": (TensorProto.INT64, ["texts", "pieces"]),
+        "context": (TensorProto.INT64, ["texts", "earlier"]),
+        "context_marks": (TensorProto.INT64, ["texts", "earlier"]),
+        "previous": (TensorProto.INT8, ["texts", DIMENSIONS]),
+    }
+    return graph.model(inputs, dict.fromkeys(("scores", "acts"), TensorProto.FLOAT))
+
+
+def export(network: Network, samples: Sequence[Encoded], path: Path) -> None:
+    """The network must be on the CPU. The samples set the int8 scales."""
+    inputs = ({name: value[np.newaxis] for name, value in sample.inputs.items()} for sample in samples)
+    model = calibrated(partial(_build, network), inputs)
     helper.set_model_props(model, {"format": FORMAT, "scheme": json.dumps({"labels": LABELS, "acts": ACTS})})
     onnx.save(model, path)

@@ -1,60 +1,66 @@
-"""The training loop, and tagging with a network that has not been exported."""
+"""The training loop, for the teacher and then for the tagger."""
 
 import random
 import sys
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import torch
-from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+from torch import Tensor
 
 from training.augment import Augmenter
-from training.corpus import ACTS, LABELS
-from training.examples import Example, batches, collate, encode, examples_of
-from training.network import Inputs, Network, Targets, imitation_loss, loss, probabilities
+from training.examples import Encoded, Example, Inputs, Targets, batches, collate, encode, examples_of
+from training.losses import imitation_loss, label_loss, state_loss
+from training.network import Network
 from training.phrases import compose
-from wespoke.extraction.local.decoding import Scheme, decode
-from wespoke.extraction.local.tags import Tags
-from wespoke.extraction.local.windows import Windower
+from training.teacher import Teacher
+from wespoke_connectors.embedding.onnx import OnnxEmbedder
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+_FRESH = 12_000
+"""Turns that are varied and encoded in one go."""
+_USES = 3
+"""How often each variation is trained on. Encoding one costs about as much as a training step on it."""
 
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int = 12
-    rate: float = 3e-4
-    batch_size: int = 32
+    epochs: int
+    rate: float
+    batch_size: int
     composed: int = 6000
     """Turns composed afresh from phrases.txt for each epoch."""
-    seed: int = 0
-    workers: int = 0
-    """Processes that prepare epochs; with none, the training process does."""
 
 
-class _Epochs(IterableDataset[tuple[Inputs, Targets]]):
-    """Every epoch varies each example afresh."""
+class _Course:
+    """An endless run of batches, in which each epoch varies every example afresh."""
 
-    def __init__(self, examples: Sequence[Example], windower: Windower, recipe: Recipe) -> None:
-        self.labelled = [example for example in examples if example.known != "nothing"]
-        self.unlabelled = [example for example in examples if example.known == "nothing"]
-        self.windower, self.recipe = windower, recipe
-        self.drawn = min(len(self.unlabelled), len(self.labelled) // 2)
-        self.steps = -(-(len(self.labelled) + recipe.composed + self.drawn) // recipe.batch_size)
+    def __init__(self, examples: Sequence[Example], encoder: OnnxEmbedder, recipe: Recipe) -> None:
+        self._labelled = [example for example in examples if example.known != "nothing"]
+        self._unlabelled = [example for example in examples if example.known == "nothing"]
+        self._drawn = min(len(self._unlabelled), len(self._labelled) // 2)
+        self._encoder, self._recipe, self._rng = encoder, recipe, random.Random(0)
+        self.turns_an_epoch = len(self._labelled) + recipe.composed + self._drawn
 
     def __iter__(self) -> Iterator[tuple[Inputs, Targets]]:
-        worker = get_worker_info()
-        rng = random.Random(f"{self.recipe.seed} {worker.id if worker else 0}")
-        augment = Augmenter(self.labelled, rng)
+        variations = self._variations()
+        recent: deque[list[Encoded]] = deque(maxlen=_USES)
         while True:
-            composed = examples_of(compose(self.recipe.composed * 2 // 3, rng))[: self.recipe.composed]
-            examples = [*self.labelled, *composed, *rng.sample(self.unlabelled, self.drawn)]
+            recent.append(encode(list(islice(variations, min(_FRESH, self.turns_an_epoch))), self._encoder))
+            mixed = [item for items in recent for item in items]
+            yield from map(collate, batches(mixed, self._recipe.batch_size, self._rng))
+
+    def _variations(self) -> Iterator[Example]:
+        rng, count = self._rng, self._recipe.composed
+        augment = Augmenter(self._labelled, rng)
+        while True:
+            composed = examples_of(compose(count, rng))[:count]
+            examples = [*self._labelled, *composed, *rng.sample(self._unlabelled, self._drawn)]
             rng.shuffle(examples)
-            # A little at a time, so that training never waits long.
-            chunk = 24 * self.recipe.batch_size
-            for start in range(0, len(examples), chunk):
-                encoded = [encode(self.windower, augment(one)) for one in examples[start : start + chunk]]
-                yield from map(collate, batches(encoded, self.recipe.batch_size, rng))
+            for example in examples:
+                yield augment(example) if rng.random() < 0.85 else example
 
 
 def _mixed_precision() -> torch.autocast:
@@ -63,55 +69,50 @@ def _mixed_precision() -> torch.autocast:
     return torch.autocast(DEVICE, torch.bfloat16, enabled=native)
 
 
+def _cost(model: Network | Teacher, teacher: Teacher | None, inputs: Inputs, targets: Targets) -> Tensor:
+    with _mixed_precision():
+        outputs = model(inputs)
+    if not teacher:
+        return label_loss(outputs, targets)
+    with torch.no_grad(), _mixed_precision():
+        taught = teacher(inputs)
+    copying = 0.4 * imitation_loss(outputs, taught, inputs.present)
+    return 0.4 * label_loss(outputs, targets) + copying + 0.5 * state_loss(outputs, taught, inputs.present)
+
+
 def fit(
-    network: Network,
-    windower: Windower,
+    model: Network | Teacher,
+    encoder: OnnxEmbedder,
     examples: Sequence[Example],
     recipe: Recipe,
-    teacher: Network | None = None,
+    teacher: Teacher | None = None,
 ) -> None:
     """Train in place, on a GPU if there is one. Unlabelled examples are of use only with a teacher."""
-    network.to(DEVICE).train()
-    epochs = _Epochs(examples, windower, recipe)
-    steps = recipe.epochs * epochs.steps
-    heads = [*network.piece_head.parameters(), *network.act_head.parameters(), network.marks.weight]
-    body = [weight for weight in network.encoder.parameters() if weight.requires_grad]
-    groups = [{"params": body, "lr": recipe.rate}, {"params": heads, "lr": 1e-3}]
-    optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
+    model.to(DEVICE).train()
+    course = _Course(examples, encoder, recipe)
+    steps_an_epoch = -(-course.turns_an_epoch // recipe.batch_size)
+    steps = recipe.epochs * steps_an_epoch
+    fresh = [*model.heads.parameters(), model.marks.weight]
+    body = [weight for weight in model.parameters() if weight.requires_grad and weight not in set(fresh)]
+    groups = [{"params": body, "lr": recipe.rate}, {"params": fresh, "lr": 1e-3}]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / (0.06 * steps), 1 - step / steps)
+        optimizer, lambda step: min((step + 1) / (0.04 * steps), 1, 2 - 2 * step / steps)
     )
-    loader = DataLoader(epochs, batch_size=None, num_workers=recipe.workers)
     total = torch.zeros((), device=DEVICE)
-    for step, (inputs, targets) in zip(range(1, steps + 1), loader, strict=False):
+    for step, (inputs, targets) in enumerate(islice(course, steps), 1):
         inputs = Inputs(*(tensor.to(DEVICE) for tensor in inputs))
-        with _mixed_precision():
-            logits = network(inputs)
-        cost = loss(*logits, Targets(*(tensor.to(DEVICE) for tensor in targets)))
-        if teacher:
-            with torch.no_grad(), _mixed_precision():
-                taught = teacher(inputs)
-            cost = 0.4 * cost + 0.6 * imitation_loss(*logits, taught, inputs.tagged)
+        cost = _cost(model, teacher, inputs, Targets(*(tensor.to(DEVICE) for tensor in targets)))
         cost.backward()
-        torch.nn.utils.clip_grad_norm_(body + heads, 5.0)
+        torch.nn.utils.clip_grad_norm_(body + fresh, 5.0)
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
         total += cost.detach()
-        if step % epochs.steps == 0:
-            print(f"epoch {step // epochs.steps}: loss {total / epochs.steps:.3f}", file=sys.stderr)
+        if step % steps_an_epoch == 0:
+            name = type(model).__name__
+            print(
+                f"{name}, epoch {step // steps_an_epoch}: loss {total / steps_an_epoch:.3f}", file=sys.stderr
+            )
             total.zero_()
-    network.eval()
-
-
-@torch.inference_mode()
-def predict(network: Network, windower: Windower, examples: Sequence[Example]) -> Iterator[Tags]:
-    """The tags of each example's first window."""
-    for start in range(0, len(examples), 256):
-        encoded = [encode(windower, example) for example in examples[start : start + 256]]
-        with _mixed_precision():
-            logits = network(Inputs(*(tensor.to(DEVICE) for tensor in collate(encoded)[0])))
-        scores, acts = (tensor.cpu().numpy() for tensor in probabilities(*logits))
-        for row, (pieces, window, _, _) in enumerate(encoded):
-            seen = pieces._make(part[: window.length] for part in pieces)
-            yield decode(Scheme(LABELS, ACTS), seen, scores[row, window.first + 1 :], acts[row])
+    model.eval()

@@ -1,35 +1,32 @@
-"""The tagger as a PyTorch module: a pretrained encoder under a head for pieces and a head for acts."""
+"""The tagger as a PyTorch module: a few layers over the embedder's states, and two heads."""
 
-from typing import NamedTuple
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoModel
 
 from training.corpus import ACTS, LABELS
-from wespoke.extraction.local.decoding import BEGINS, FIRST_LABEL, FIRST_MODIFIER, GIST, INSIDE
-from wespoke.extraction.local.windows import MARKS
+from training.encoder import TAPPED
+from training.examples import Inputs
+from wespoke.extraction.local.decoding import FIRST_LABEL
+from wespoke.extraction.local.windows import CONTEXT_PIECES, MARKS
+from wespoke_connectors.embedding.onnx import DIMENSIONS
 
-IGNORED = -100
-_SOFTER = 1.5
+if TYPE_CHECKING:
+    from training.teacher import Teacher
 
-
-class Inputs(NamedTuple):
-    """Padded windows. `tagged` is true from each window's `first` piece to its last."""
-
-    ids: Tensor
-    marks: Tensor
-    present: Tensor
-    tagged: Tensor
+DEPTH = 3
+INNER_WIDTH = 768
 
 
-class Targets(NamedTuple):
-    """For each piece: in a span, begins it, in a gist, modifier, label. IGNORED where none applies."""
+class Outputs(NamedTuple):
+    """Logits for each piece and for each window's acts, and the states that they were read from."""
 
     pieces: Tensor
     acts: Tensor
+    states: Tensor
 
 
 def to_four_bits(table: Tensor) -> tuple[Tensor, Tensor]:
@@ -39,89 +36,80 @@ def to_four_bits(table: Tensor) -> tuple[Tensor, Tensor]:
     return (table / steps + 7.5).round().clamp(0, 15), steps
 
 
-class Network(nn.Module):
-    """Word vectors stay frozen, so that words the corpus lacks keep their place among those it has.
+def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
+    layer = nn.Linear(*reversed(weight.shape))
+    layer.load_state_dict({"weight": weight, "bias": bias})
+    return layer
 
-    With `small`, they are first rounded to four bits, so that training sees what will be shipped.
-    """
 
-    def __init__(self, base: str, small: bool = True) -> None:
+class Heads(nn.Module):
+    def __init__(self) -> None:
         super().__init__()
-        self.encoder = AutoModel.from_pretrained(base, add_pooling_layer=False)
-        width = self.encoder.config.hidden_size
-        self.words = self.encoder.get_input_embeddings().requires_grad_(False)
-        if small:
-            self.levels, self.steps = to_four_bits(self.words.weight)
-            self.words.weight.copy_((self.levels - 7.5) * self.steps)
-        self.marks = nn.Embedding(MARKS, width)
-        nn.init.normal_(self.marks.weight, std=0.005)
-        self.piece_head = nn.Linear(width, FIRST_LABEL + len(LABELS))
-        self.act_head = nn.Linear(width, len(ACTS))
+        self.pieces = nn.Linear(DIMENSIONS, FIRST_LABEL + len(LABELS))
+        self.acts = nn.Linear(DIMENSIONS, len(ACTS))
+
+    def forward(self, states: Tensor, present: Tensor) -> Outputs:
+        pooled = (states * present.unsqueeze(-1)).sum(1) / present.sum(1, keepdim=True)
+        return Outputs(self.pieces(states).float(), self.acts(pooled).float(), states.float())
+
+
+class Layer(nn.Module):
+    """A BERT layer, narrowed to its strongest inner units. It reads the context, but never changes it."""
+
+    def __init__(self, bert: Any, inner_width: int) -> None:
+        super().__init__()
+        bert = deepcopy(bert)
+        attention, widen, narrow = bert.attention.self, bert.intermediate.dense, bert.output.dense
+        self.heads, self.query = attention.num_attention_heads, attention.query
+        key, value = attention.key, attention.value
+        self.key_value = _linear(torch.cat([key.weight, value.weight]), torch.cat([key.bias, value.bias]))
+        self.mix, self.mix_norm = bert.attention.output.dense, bert.attention.output.LayerNorm
+        kept = (widen.weight.norm(dim=1) * narrow.weight.norm(dim=0)).topk(inner_width).indices
+        self.widen = _linear(widen.weight[kept], widen.bias[kept])
+        self.narrow, self.norm = _linear(narrow.weight[:, kept], narrow.bias), bert.output.LayerNorm
         self.dropout = nn.Dropout(0.1)
 
-    def read_as(self, own: Tokenizer, other: Tokenizer) -> None:
-        """Take another tokeniser's ids from now on. Its word pieces must be among this network's own."""
-        own.no_padding()
-        other.no_padding()
-        ids = own.get_vocab() | {
-            other.id_to_token(theirs): ours
-            for theirs, ours in zip(other.encode("").ids, own.encode("").ids, strict=True)
-        }
-        pieces = map(other.id_to_token, range(other.get_vocab_size()))
-        rows = [ids.get(piece, ids["[UNK]"]) for piece in pieces]
-        self.words = nn.Embedding.from_pretrained(self.words.weight[rows])
-
-    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """Logits for each piece, and for each window's acts."""
-        vectors = self.words(inputs.ids) + self.marks(inputs.marks)
-        states = self.encoder(inputs_embeds=vectors, attention_mask=inputs.present).last_hidden_state
-        states = self.dropout(states)
-        tagged = inputs.tagged.unsqueeze(-1)
-        pooled = (states * tagged).sum(1) / tagged.sum(1)
-        return self.piece_head(states).float(), self.act_head(pooled).float()
+    def forward(self, x: Tensor, context: Tensor, present: Tensor) -> Tensor:
+        """`present` covers the context, then the turn."""
+        parts = self.query(x), *self.key_value(torch.cat([context, x], 1)).chunk(2, -1)
+        query, key, value = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)
+        # PyTorch's fused attention would double the time that training takes on a CPU.
+        likeness = query * query.shape[-1] ** -0.5 @ key.mT
+        mixed = likeness.masked_fill(~present[:, None, None], -torch.inf).softmax(-1) @ value
+        x = self.mix_norm(x + self.dropout(self.mix(mixed.transpose(1, 2).flatten(2))))
+        return self.norm(x + self.dropout(self.narrow(functional.gelu(self.widen(x)))))
 
 
-def probabilities(pieces: Tensor, acts: Tensor) -> tuple[Tensor, Tensor]:
-    """Scores as `decoding` reads them."""
-    parts = (
-        pieces[..., :FIRST_MODIFIER].sigmoid(),
-        pieces[..., FIRST_MODIFIER:FIRST_LABEL].softmax(-1),
-        pieces[..., FIRST_LABEL:].softmax(-1),
-    )
-    return torch.cat(parts, -1), acts.sigmoid()
+class Network(nn.Module):
+    """Starts as a copy of the teacher's top layers and heads.
+
+    The context is never encoded: it is the previous turn's vector, and the word vectors of the last pieces.
+    """
+
+    def __init__(self, teacher: "Teacher", depth: int = DEPTH, inner_width: int = INNER_WIDTH) -> None:
+        super().__init__()
+        self.levels, self.steps, self.words = teacher.levels, teacher.steps, teacher.words
+        self.from_states = nn.Linear(len(TAPPED) * DIMENSIONS, DIMENSIONS)
+        self.from_words = nn.Linear(DIMENSIONS, DIMENSIONS)
+        self.from_previous = nn.Linear(DIMENSIONS, DIMENSIONS)
+        self.marks, self.places = nn.Embedding(MARKS, DIMENSIONS), nn.Embedding(CONTEXT_PIECES, DIMENSIONS)
+        for table in (self.marks, self.places):
+            nn.init.normal_(table.weight, std=0.05)
+        self.layers = nn.ModuleList(
+            Layer(bert, inner_width) for bert in teacher.encoder.encoder.layer[-depth:]
+        )
+        self.heads = deepcopy(teacher.heads)
+
+    def forward(self, inputs: Inputs) -> Outputs:
+        x = self.from_states(inputs.states.float()) + self.marks(inputs.marks)
+        words = self.from_words(_standard(self.words(inputs.context))) + self.marks(inputs.context_marks)
+        words = words + self.places.weight[CONTEXT_PIECES - words.shape[1] :]
+        context = torch.cat([self.from_previous(_standard(inputs.previous.float()))[:, None], words], 1)
+        present = torch.cat([inputs.present[:, :1], inputs.context > 0, inputs.present], 1)
+        for layer in self.layers:
+            x = layer(x, context, present)
+        return self.heads(x, inputs.present)
 
 
-def loss(pieces: Tensor, acts: Tensor, targets: Targets) -> Tensor:
-    """Cross-entropy with the labels, for each window."""
-    flags, modifiers, labels = targets.pieces[..., :FIRST_MODIFIER], *targets.pieces[..., -2:].unbind(-1)
-    wanted = (
-        flags.clamp(min=0).float(),
-        functional.one_hot(modifiers.clamp(min=0), FIRST_LABEL - FIRST_MODIFIER),
-        functional.one_hot(labels.clamp(min=0), len(LABELS)) * 0.98 + 0.02 / len(LABELS),
-    )
-    counts = (flags != IGNORED).float()
-    counts[..., BEGINS] = labels != IGNORED
-    act_counts = (targets.acts != IGNORED).float()
-    return _cross_entropy(pieces, acts, torch.cat(wanted, -1), targets.acts.clamp(min=0), counts, act_counts)
-
-
-def imitation_loss(pieces: Tensor, acts: Tensor, taught: tuple[Tensor, Tensor], tagged: Tensor) -> Tensor:
-    """Cross-entropy with a teacher's logits, both softened so that its doubts are learned too."""
-    wanted, wanted_acts = probabilities(taught[0] / _SOFTER, taught[1] / _SOFTER)
-    counts = tagged.unsqueeze(-1).float().repeat(1, 1, FIRST_MODIFIER)
-    counts[..., BEGINS] *= wanted[..., INSIDE]
-    softened = pieces / _SOFTER, acts / _SOFTER
-    return _SOFTER**2 * _cross_entropy(*softened, wanted, wanted_acts, counts, torch.ones_like(acts))
-
-
-def _cross_entropy(
-    pieces: Tensor, acts: Tensor, wanted: Tensor, wanted_acts: Tensor, counts: Tensor, act_counts: Tensor
-) -> Tensor:
-    """`counts` weighs each flag of each piece. Its BEGINS column also weighs the modifier and label."""
-    binary = functional.binary_cross_entropy_with_logits
-    flags = binary(pieces[..., :FIRST_MODIFIER], wanted[..., :FIRST_MODIFIER], counts, reduction="none")
-    total = flags[..., INSIDE].sum() + 0.5 * flags[..., BEGINS].sum() + 0.3 * flags[..., GIST].sum()
-    for columns in (slice(FIRST_MODIFIER, FIRST_LABEL), slice(FIRST_LABEL, None)):
-        likelihood = (wanted[..., columns] * pieces[..., columns].log_softmax(-1)).sum(-1)
-        total -= 0.7 * (likelihood * counts[..., BEGINS]).sum()
-    return (total + binary(acts, wanted_acts, act_counts, reduction="sum")) / len(acts)
+def _standard(vectors: Tensor) -> Tensor:
+    return functional.layer_norm(vectors, [DIMENSIONS])

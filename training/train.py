@@ -4,24 +4,23 @@ import argparse
 import sys
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import torch
-from tokenizers import Tokenizer
-from transformers import AutoTokenizer
 
 from training import corpus
-from training.examples import Example, examples_of
+from training.examples import encode, examples_of, in_context
 from training.export import export
-from training.fitting import DEVICE, Recipe, fit
+from training.fitting import Recipe, fit
 from training.network import Network
 from training.public import read_public
 from training.scoring import f1_scores
-from wespoke.extraction.local.tagger import GRAPH, TOKENIZER, Tagger
-from wespoke.extraction.local.windows import Said, Windower
+from training.teacher import Teacher
+from wespoke.extraction.local.settings import GRAPH
+from wespoke.extraction.local.tagger import Tagger
+from wespoke_connectors.embedding.onnx import OnnxEmbedder
 
-BASE = "sentence-transformers/all-MiniLM-L6-v2"
+TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 Conversations = list[list[corpus.Turn]]
 
 
@@ -42,47 +41,26 @@ def split(conversations: Conversations, percent: int) -> tuple[Conversations, Co
     return sides
 
 
-def tokenizer_of(base: str) -> Tokenizer:
-    return AutoTokenizer.from_pretrained(base).backend_tokenizer
-
-
-def save(network: Network, tokenizer: Tokenizer, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    export(network.cpu(), folder / GRAPH)
-    tokenizer.save(str(folder / TOKENIZER), pretty=False)
-
-
-def report(folder: Path, conversations: Conversations) -> None:
+def report(folder: Path, encoder: OnnxEmbedder, conversations: Conversations) -> None:
     """Score the exported model, which is the one that will run."""
-    tagger, examples = Tagger(folder), examples_of(conversations)
-    said = (
-        [Said(turn.speaker == "C", turn.text) for turn in (*before, last)] for last, before, _ in examples
-    )
-    scores = f1_scores(examples, (tagger.tag(turns[-1], turns[:-1]) for turns in said))
+    tagger, examples = Tagger(encoder, folder), examples_of(conversations)
+    scores = f1_scores(examples, tagger.tag(in_context(examples, encoder), {}))
     print(f"F1 on {len(examples)} held-out turns:", ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
-
-
-def teach(base: str, tokenizer: Tokenizer, examples: Sequence[Example], recipe: Recipe) -> Network:
-    """Train a larger encoder, for the tagger to copy."""
-    teacher = Network(base, small=False)
-    teacher.read_as(tokenizer_of(base), tokenizer)
-    labelled = [example for example in examples if example.known != "nothing"]
-    fit(teacher, Windower(tokenizer), labelled, replace(recipe, epochs=min(recipe.epochs, 8), rate=7e-5))
-    return teacher
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="+", type=Path, help="labelled files, or folders of them")
     parser.add_argument("--out", type=Path, required=True, help="the model folder to write")
-    parser.add_argument("--base", default=BASE, help="a BERT encoder: its name, or a folder")
-    parser.add_argument("--epochs", type=int, default=Recipe.epochs)
+    parser.add_argument("--teacher", default=TEACHER, help="a MiniLM encoder: its name, or a folder")
+    parser.add_argument(
+        "--epochs", type=int, default=12, help="for the teacher, and twice that for the tagger"
+    )
     parser.add_argument(
         "--composed", type=int, default=Recipe.composed, help="turns from phrases.txt an epoch"
     )
     parser.add_argument("--hold-out", type=int, default=3, help="percent of conversations to score on")
     parser.add_argument("--public", type=Path, help="a folder of public data sets (see MODEL_CARD.md)")
-    parser.add_argument("--teacher", help="a larger encoder with BERT's word pieces, to train first and copy")
     arguments = parser.parse_args()
     if arguments.epochs < 1 or arguments.composed < 0 or not 0 <= arguments.hold_out <= 50:
         parser.error("--epochs must be at least 1, --composed at least 0, and --hold-out 0 to 50")
@@ -91,17 +69,15 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     kept, held_out = split(read_all(arguments.data), arguments.hold_out)
     examples = examples_of(kept) + (read_public(arguments.public) if arguments.public else [])
-    workers = 4 if DEVICE == "cuda" else 0
-    recipe = Recipe(epochs=arguments.epochs, composed=arguments.composed, workers=workers)
-    torch.manual_seed(recipe.seed)
-    network, tokenizer = Network(arguments.base), tokenizer_of(arguments.base)
-    teacher = teach(arguments.teacher, tokenizer, examples, recipe) if arguments.teacher else None
-    if not teacher:
-        examples = [example for example in examples if example.known != "nothing"]
-    fit(network, Windower(tokenizer), examples, recipe, teacher)
-    save(network, tokenizer, arguments.out)
+    labelled = [example for example in examples if example.known != "nothing"]
+    torch.manual_seed(0)
+    encoder, teacher = OnnxEmbedder(), Teacher(arguments.teacher)
+    fit(teacher, encoder, labelled, Recipe(arguments.epochs, 3e-4, 32, arguments.composed))
+    network = Network(teacher)
+    fit(network, encoder, examples, Recipe(2 * arguments.epochs, 5e-4, 64, arguments.composed), teacher)
+    export(network.cpu(), encode(labelled[:: 1 + len(labelled) // 2000], encoder), arguments.out / GRAPH)
     if held_out:
-        report(arguments.out, held_out)
+        report(arguments.out, encoder, held_out)
 
 
 if __name__ == "__main__":

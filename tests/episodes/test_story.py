@@ -160,7 +160,7 @@ def test_a_tool_gives_an_action_and_none_of_its_data(trace, actions):
     ],
 )
 def test_topics_come_from_the_turns_vector(text, named):
-    (vector,) = default_models().embed([text])
+    (vector,) = default_models().embedder.embed([text])
     assert topics.leading(topics.weigh((), vector)) == named
 
 

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evaluation.memory import HELD_OUT, score_cases
+from training.corpus import read
 from wespoke.extraction.base import Batch
 from wespoke.extraction.local.extractor import LocalExtractor
-from wespoke_connectors.embedding.onnx import DIMENSIONS, OnnxEmbedder
+from wespoke_connectors.embedding.onnx import DIMENSIONS, OnnxEmbedder, published_files
 from wespoke_schemas.turn import Turn
 
 ROLES = {"C": "customer", "A": "agent", "T": "tool"}
@@ -81,6 +83,38 @@ def test_threads_share_one_extractor(embedder, extractor):
         )
 
 
+@pytest.mark.parametrize("size", [1, len(CALL)])
+def test_one_encoder_pass_over_a_turn_serves_tagging_and_search(size, monkeypatch):
+    said, state, passes = [turn for turn in turns(*CALL) if turn.role != "tool"], None, []
+    run = OnnxEmbedder._run
+    monkeypatch.setattr(OnnxEmbedder, "_run", lambda self, batch: passes.extend(batch) or run(self, batch))
+    for start in range(0, len(said), size):
+        # Nothing is cached, as when many other calls have come in between.
+        encoder, part = OnnxEmbedder(), said[start : start + size]
+        state = LocalExtractor(encoder).extract([Batch(part, state)])[0].state
+        encoder.embed([turn.text for turn in part])
+    assert len(passes) == len(said)
+
+
+def test_a_turn_is_read_the_same_alone_and_in_a_batch_of_its_length(embedder):
+    files = sorted((Path(__file__).parents[2] / "training/data").glob("e-0*.txt"))
+    lines = [f"{turn.speaker}: {turn.text}" for file in files for said in read(file)[0] for turn in said]
+    batches = [Batch(turns(*lines[start : start + 3])) for start in range(0, 900, 3)]
+    with ThreadPoolExecutor(2) as pool:
+        batched = OnnxEmbedder(map_=pool.map)
+        together = LocalExtractor(batched).extract(batches)
+    # A turn at a time, so that every model call holds one text.
+    alone = LocalExtractor(embedder)
+    for batch, whole in zip(batches, together, strict=True):
+        state, claims = None, []
+        for turn in batch.turns:
+            (part,) = alone.extract([Batch([turn], state)])
+            state, claims = part.state, claims + part.claims
+        assert (claims, state) == (whole.claims, whole.state)
+    texts = [turn.text for batch in batches for turn in batch.turns]
+    assert np.array_equal(batched.embed(texts), embedder.embed(texts))
+
+
 def test_a_yes_after_missing_turns_accepts_nothing(extractor):
     offer, yes = turns("A: Shall I send an engineer on Friday?", "C: Yes please.")
     late = Turn(yes.entry_id, yes.role, yes.text, yes.at, after_gap=True)
@@ -136,6 +170,15 @@ def test_a_missing_model_folder_is_named(embedder, tmp_path):
         OnnxEmbedder(str(tmp_path))
 
 
+def test_other_weights_than_the_published_ones_are_refused(tmp_path):
+    vocabulary, weights = published_files()
+    (tmp_path / "onnx").mkdir()
+    (tmp_path / "tokenizer.json").write_bytes(vocabulary.read_bytes())
+    (tmp_path / "onnx/model_quantized.onnx").write_bytes(b" " + weights.read_bytes())
+    with pytest.raises(ValueError, match="is damaged, or is not"):
+        OnnxEmbedder(str(tmp_path))
+
+
 def test_the_held_out_cases_meet_their_targets():
     passed, must_not_held = score_cases(HELD_OUT)
     assert passed >= 0.75
@@ -147,6 +190,10 @@ def test_a_vector_does_not_depend_on_its_companions(embedder):
     assert together.shape == (len(CALL) + 2, DIMENSIONS)
     assert np.array_equal(together[3], embedder.embed([CALL[3]])[0])
     assert np.allclose(np.linalg.norm(together, axis=1), 1, atol=1e-5)
+
+
+def test_a_curly_apostrophe_gives_the_same_vector(embedder):
+    assert np.array_equal(*embedder.embed(["I don’t eat fish", "I don't eat fish"]))
 
 
 def test_vectors_follow_meaning(embedder):

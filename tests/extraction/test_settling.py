@@ -44,6 +44,16 @@ def memory(*conversations):
 
 OFFER = "A offer: shall I [book a surveyor|?promise] for [Friday|due]"
 ONE_CONVERSATION = {
+    "a thing that is said to be fine": (
+        "C: no [surveys|dont], but [receipts|dont] are fine",
+        {"request: surveys"},
+    ),
+    "a day that is ruled out": (
+        "C: [Mondays|time] are out, [Fridays|time] suit me",
+        {"day_of_week: Fridays"},
+    ),
+    "a neighbour's animal": ("C: my neighbour's old [goat|pet] ate the cable", set()),
+    "where somebody else works": ("C: my friend is a [baker|their] over at [Crumbs|employer]", set()),
     "an offer alone": (OFFER, set()),
     "an accepted offer": (f"{OFFER} >> C yes: ok", {"promise: book a surveyor due 06-05"}),
     "a declined offer": (f"{OFFER} >> C no: no >> A ask: all well? >> C yes: yes", set()),

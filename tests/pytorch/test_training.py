@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wespoke.extraction.local.tagger import Tagger
 from wespoke.extraction.local.windows import Said
+from wespoke_connectors.embedding.onnx import OnnxEmbedder
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,10 +23,11 @@ def test_a_model_learns_a_users_own_labels(tmp_path):
         tmp_path / "own.txt", "--out", tmp_path / "model", "--epochs=5", "--composed=0", "--hold-out=0"
     )
     assert done.returncode == 0, done.stderr
-    tagger, text = Tagger(tmp_path / "model"), "my berth is pontoon C these days"
-    (span,) = tagger.tag(Said(True, text)).spans
+    tagger, text = Tagger(OnnxEmbedder(), tmp_path / "model"), "my berth is pontoon C these days"
+    berth, gate = tagger.tag([(Said(True, text), ()), (Said(True, "the gate is stuck"), ())], {})
+    (span,) = berth.spans
     assert (text[span.start : span.end], span.label) == ("pontoon C", "fact")
-    assert "issue" in tagger.tag(Said(True, "the gate is stuck")).acts
+    assert "issue" in gate.acts
 
 
 def test_a_bad_file_stops_training_with_its_line(tmp_path):

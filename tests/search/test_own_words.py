@@ -31,7 +31,7 @@ def calls_about(issue):
 
 def patterns_of(product):
     product.store.index.update()
-    return Patterns(product.store, product.store.models)
+    return Patterns(product.store, product.store.models.embedder)
 
 
 def episode_vectors(product):

@@ -53,7 +53,7 @@ def centre(tmp_path_factory):
 
 @pytest.fixture
 def patterns(centre):
-    return Patterns(centre.store, centre.store.models)
+    return Patterns(centre.store, centre.store.models.embedder)
 
 
 def test_only_the_new_issue_of_many_callers_in_the_pool_is_rising(patterns):
@@ -95,7 +95,7 @@ def test_a_name_that_relatives_share_is_not_shown(embedded):
     product = embedded(scripted=True)
     product.ingest([e for n in range(5) for e in call(f"c{n}", *turns, who=f"crm-{n}", at=ago(hours=1))])
     product.store.index.update()
-    (issue,) = Patterns(product.store, product.store.models).rising(AGENT, AT)
+    (issue,) = Patterns(product.store, product.store.models.embedder).rising(AGENT, AT)
     assert "boiler" in issue.words
     assert not {"ann", "okafor"} & set(issue.words)
 

@@ -27,7 +27,7 @@ class Searchable:
     def search(self, text, who="crm-1", viewer=OPERATOR, **options):
         individual_id = who and self.product.reader.find(viewer.space, who)[1]
         query = Query(text, viewer, individual_id, **{"at": AT} | options)
-        return Searcher(self.store, self.store.models).search(query)
+        return Searcher(self.store, self.store.models.embedder).search(query)
 
     def texts(self, *arguments, **options):
         return [hit.text for hit in self.search(*arguments, **options)]

@@ -8,8 +8,10 @@ import numpy as np
 from msgspec import DecodeError, Struct, json
 
 from wespoke_connectors.embedding.base import Vectors
+from wespoke_connectors.embedding.batching import Map
 from wespoke_connectors.llm import endpoint
 from wespoke_connectors.llm.base import Unavailable, Unusable, backoff
+from wespoke_connectors.paging import pages
 
 # The default limit of Hugging Face's Text Embeddings Inference, the lowest among common servers.
 _TEXTS_PER_REQUEST = 32
@@ -31,9 +33,15 @@ class OpenAiEmbedder:
     """Every failure is an `Outage`: the texts are short and masked, so none is to blame for one."""
 
     def __init__(
-        self, base_url: str, model: str, api_key: str | None = None, *, backoff_seconds: float = 0.5
+        self,
+        base_url: str,
+        model: str,
+        api_key: str | None = None,
+        *,
+        backoff_seconds: float = 0.5,
+        map_: Map = map,
     ) -> None:
-        self._model = model
+        self._model, self._map = model, map_
         self._backoff_seconds = backoff_seconds
         self._http = httpx.Client(base_url=base_url, headers=endpoint.headers(api_key), timeout=30)
 
@@ -44,10 +52,8 @@ class OpenAiEmbedder:
         # Endpoints refuse an empty text.
         inputs = [text[:_MAX_CHARACTERS].strip() or "." for text in texts]
         distinct = list(dict.fromkeys(inputs))
-        vectors: dict[str, Vectors] = {}
-        for start in range(0, len(distinct), _TEXTS_PER_REQUEST):
-            part = distinct[start : start + _TEXTS_PER_REQUEST]
-            vectors.update(zip(part, self._with_retries(part), strict=True))
+        parts = pages(distinct, _TEXTS_PER_REQUEST)
+        vectors = dict(zip(distinct, np.concatenate(list(self._map(self._with_retries, parts))), strict=True))
         return np.stack([vectors[text] for text in inputs])
 
     def _with_retries(self, texts: list[str]) -> Vectors:

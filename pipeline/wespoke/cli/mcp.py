@@ -71,7 +71,12 @@ class StoreMemory:
         with _refusing():
             view = View(store, self._grant)
             return view.recall(
-                Searcher(store, store.models), query, view.known(customer), datetime.now(UTC), kinds, limit
+                Searcher(store, store.models.embedder),
+                query,
+                view.known(customer),
+                datetime.now(UTC),
+                kinds,
+                limit,
             )
 
     def save(self, customer: str, text: str, kind: NoteKind) -> Saved:

@@ -51,7 +51,7 @@ def patterns(
     viewer = Viewer(space, pool, operator=True)
     with open_store(settings) as store:
         catch_up_for_search(store)
-        finder = Patterns(store, store.models)
+        finder = Patterns(store, store.models.embedder)
         if text is None:
             issues = finder.rising(viewer, at, hours)
             found: dict[str, object] = {"rising": issues}

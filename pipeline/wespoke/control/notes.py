@@ -36,7 +36,7 @@ def save_note(store: Store, grant: Grant, note: Note) -> Saved:
 
     text = store.models.masker.mask_note(words)
     claim = Claim(kind=note.kind, key=NOTE, value=text, observed_at=now, evidence=(NOTE,))
-    (read,) = store.models.extract([Batch([Turn(NOTE, "customer", text, now)])])
+    (read,) = store.models.extractor.extract([Batch([Turn(NOTE, "customer", text, now)])])
     if any("inject" in acts for acts in read.acts):
         raise BadInput("text gives an order about rules or memory, which is never remembered")
     if not all(map(agent.stores, (claim, *read.claims))):

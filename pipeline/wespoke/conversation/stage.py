@@ -63,7 +63,7 @@ class ConversationStage:
         for round_ in range(max((len(episode.runs) for episode in episodes), default=0)):
             due = [(episode, episode.runs[round_]) for episode in episodes if round_ < len(episode.runs)]
             batches = [Batch(run.turns, episode.state.extractor_state, run.shared) for episode, run in due]
-            for (episode, run), result in zip(due, self._models.extract(batches), strict=True):
+            for (episode, run), result in zip(due, self._models.extractor.extract(batches), strict=True):
                 episode.state.extractor = Raw(result.state)
                 episode.acts.update(zip(run.turns, result.acts, strict=False))
                 episode.claims += self._settle(episode.state, run, result, step)

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from wespoke.extraction.local.settings import GRAPH, SHIPPED
 from wespoke.identity.settings import ScopeSettings
 from wespoke.memory.settings import MemorySettings
 from wespoke.replay.standing import PREFIX
@@ -64,10 +65,9 @@ def digest(value: object) -> str:
 
 def settings_digest(settings: Settings) -> str:
     """Of all that can change what is remembered, and of no credential."""
-    llm, weights = settings.llm, blake2b()
-    for file in sorted(Path(settings.tagger.folder).glob("*")) if settings.tagger.folder else ():
-        if file.is_file():
-            weights.update(file.read_bytes())
+    llm = settings.llm
+    graph = Path(settings.tagger.folder or SHIPPED) / GRAPH
+    weights = blake2b(graph.read_bytes() if graph.is_file() else b"")
     return digest(
         [
             version("wespoke"),

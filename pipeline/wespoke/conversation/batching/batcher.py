@@ -12,7 +12,7 @@ from wespoke_schemas.entry import Entry
 ExpectedSeq = Callable[[str, str], int]
 """Given a space and a conversation id, one past the highest `seq` that the stage has taken."""
 
-ENTRIES_A_STEP = 500
+ENTRIES_A_STEP = 1000
 BEAT_SECONDS = 0.5
 """Batches that close by age do so on the beat before, so that one step and one commit serve many."""
 

@@ -42,7 +42,7 @@ class Recorder:
         switches = [self.agents.of(state.space, author_of(state.episode)) for state, *_ in additions]
         allowed = list(map(_allowed, additions, switches))
         texts = [text for addition in allowed for text in addition.texts()]
-        vectors = self.models.embed(texts) if texts else np.empty((0, 0), np.float32)
+        vectors = self.models.embedder.embed(texts) if texts else np.empty((0, 0), np.float32)
         start = 0
         for addition, agent in zip(allowed, switches, strict=True):
             end = start + len(addition.turns) + len(addition.claims)

@@ -20,7 +20,6 @@ _IN_SPAN = 0.4
 _IN_GAP = 0.2
 _SURELY_BEGINS = 0.95
 _IN_GIST = 0.4
-_ACT = 0.5
 
 
 class Scheme(NamedTuple):
@@ -30,9 +29,9 @@ class Scheme(NamedTuple):
     acts: Sequence[str]
 
 
-def decode(scheme: Scheme, pieces: Pieces, scores: Scores, act_scores: Scores) -> Tags:
-    """Read one row of scores for each piece, and one score for each act. Spans hold whole words."""
-    acts = frozenset([scheme.acts[index] for index in np.flatnonzero(act_scores > _ACT).tolist()])
+def decode(scheme: Scheme, pieces: Pieces, scores: Scores, act_votes: Scores) -> Tags:
+    """Read a row of scores for each piece. An act holds if its vote is positive. Spans hold whole words."""
+    acts = frozenset([scheme.acts[index] for index in np.flatnonzero(act_votes > 0).tolist()])
     words = [index for index, starts in enumerate(pieces.starts_word) if starts]
     bounds = [*words, len(pieces.ids)]
     rows = scores[words]

@@ -6,7 +6,7 @@ from wespoke.extraction.local.slots import ENTITIES, OPEN, PREFERENCES
 from wespoke.extraction.local.tags import Span, Tags
 from wespoke.extraction.local.values import IDENTIFIERS
 
-_SURE, _LIKELY = 0.72, 0.5
+_SURE, _LIKELY = 0.55, 0.5
 _MOST_A_TURN = 24
 _TRAITS = PREFERENCES | {
     *("name", "address", "city", "language", "role", "employer", "school", "vehicle", "device", "tech"),
@@ -33,7 +33,15 @@ _ME = re.compile(r"\b(?:i|im|ive|me|my|myself|mine|we|our|us|it'?s|this)\b|[.!?;
 _RELATIVE_IS = re.compile(
     r"(?:['’]s|,? (?:who|is|has|was|lives|works|speaks|drives|uses|takes|loves))\b", re.I
 )
-_AND_ALSO = re.compile(r",? and (?:is |has |also )?(?:allergic to |an? |on )?", re.I)
+_STILL_THEIRS = re.compile(
+    r",? and (?:is |has |also )?(?:allergic to |an? |on )?|(?: (?:um|uh|er|over|at|in|for|with|from|the))+ ",
+    re.I,
+)
+_SOMEONES = re.compile(
+    r"\b(?:next door|neighbou?r|friend|mate|colleague|boss)(?:['’]s|s['’]) (?:\w+ )?$", re.I
+)
+_IS_FINE = re.compile(r" (?:is|are) (?:still |absolutely )?(?:fine|ok|okay|no problem)\b", re.I)
+_IS_OUT = re.compile(r" (?:(?:is|are) (?:out(?! of)|no good)|(?:do|does|wo)n'?t work)\b", re.I)
 _GOES_ON = re.compile(r" (?:on|about|with|to|for|at|by|regarding|tomorrow|[a-z]{2,6}day)\b", re.I)
 
 
@@ -46,6 +54,16 @@ def screened(text: str, tags: Tags) -> list[Span]:
         sure = span.confidence >= _least_confidence(span)
         if not sure or _is_handle(text, span) or _is_an_order(text, span, "inject" in tags.acts):
             continue
+        if (
+            span.label in ("dont", "dislike", "allergy")
+            and not span.modifier
+            and _IS_FINE.match(text, span.end)
+        ):
+            continue
+        if span.label in ("time", "contact") and _IS_OUT.match(text, span.end):
+            span = span._replace(modifier="-")
+        elif span.label in ("pet", "vehicle") and _SOMEONES.search(text, max(0, span.start - 30), span.start):
+            span = span._replace(label="their")
         spans[-1:] = _side_by_side(text, spans[-1], span) if spans else [span]
     return spans[:_MOST_A_TURN]
 
@@ -85,6 +103,6 @@ def _side_by_side(text: str, one: Span, two: Span) -> list[Span]:
         return [one._replace(end=two.end)]
     if two.label in _TRAITS and not two.modifier and len(between) < 25 and not _ME.search(between):
         relative = one.label in ("family", "pet") and _RELATIVE_IS.match(between)
-        if relative or (one.label == "their" and _AND_ALSO.fullmatch(between)):
+        if relative or (one.label == "their" and _STILL_THEIRS.fullmatch(between)):
             return [one, two._replace(label="their")]
     return [one, two]

@@ -7,17 +7,18 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from tokenizers import Tokenizer
+from wespoke_connectors.embedding.onnx import KEPT_PIECES, Ids, OnnxEmbedder
 
 CONTEXT_TURNS = 3
 CONTEXT_CHARACTERS = 160
+CONTEXT_PIECES = 34
 MAX_CHARACTERS = 8000
 """Only this much of a turn is tagged."""
 SHAPES = 3
 MARKS = 4 * SHAPES
 """A piece's mark tells its speaker, whether it is context, and its letter case."""
 
-_WINDOW_PIECES = 96
+_WINDOW_PIECES = KEPT_PIECES
 _OVERLAP_PIECES = 16
 _CONTEXT_PIECES_A_TURN = 18
 _SENTENCE_ENDS = frozenset(".!?\n")
@@ -26,24 +27,32 @@ _SENTENCE_ENDS = frozenset(".!?\n")
 class Said(NamedTuple):
     by_caller: bool
     text: str
+    vector: bytes = b""
+    """The whole turn's embedding, packed. The next turn's windows carry it."""
 
 
 class Pieces(NamedTuple):
     """A text as word pieces."""
 
-    ids: tuple[int, ...]
+    ids: Ids
     shapes: tuple[int, ...]
     offsets: tuple[tuple[int, int], ...]
     starts_word: tuple[bool, ...]
 
 
 class Window(NamedTuple):
-    """The model's input. Pieces from `first` on are tagged: a separator, then `length` of the turn's."""
+    """The pieces to tag, and what came before them. The encoder reads only the first."""
 
-    ids: tuple[int, ...]
+    ids: Ids
     marks: tuple[int, ...]
-    first: int
-    length: int
+    """Has one more at each end, for the encoder's opening and closing."""
+    context: Ids
+    context_marks: tuple[int, ...]
+    previous: bytes
+    """The vector of the turn before, or nothing."""
+
+    def shape(self) -> tuple[int, int]:
+        return len(self.ids), len(self.context)
 
 
 def _shape(word: str) -> int:
@@ -55,18 +64,15 @@ def _shape(word: str) -> int:
 def _context_budget(by_caller: bool, pieces: int) -> int:
     """The shorter a turn, the more it leans on what came before. An agent's lines seldom do."""
     if by_caller:
-        return max(8, 34 - pieces)
+        return max(8, CONTEXT_PIECES - pieces)
     return 14 if pieces <= 7 else 0
 
 
 class Windower:
     """Cuts turns into windows. Safe to call from threads."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        self._tokenizer = tokenizer
-        self._open, self._separator = tokenizer.encode("").ids
+    def __init__(self, encoder: OnnxEmbedder) -> None:
+        self._encoder = encoder
         self._pieces = lru_cache(2048)(self._split)
 
     def cut(self, turn: Said, before: Sequence[Said]) -> tuple[Pieces, list[Window]]:
@@ -74,24 +80,18 @@ class Windower:
         text = turn.text[:MAX_CHARACTERS]
         pieces = self._pieces(text) if len(text) <= 4 * CONTEXT_CHARACTERS else self._split(text)
         ids, marks = self._context(before, _context_budget(turn.by_caller, len(pieces.ids)))
+        previous = before[-1].vector if ids else b""
         as_context = turn.by_caller * SHAPES
         as_turn = as_context + 2 * SHAPES
         windows: list[Window] = []
         start = 0
         while start < len(pieces.ids) or not windows:
             end = _window_end(text, pieces, start)
-            own_marks = [as_turn + shape for shape in pieces.shapes[start:end]]
-            windows.append(
-                Window(
-                    (self._open, *ids, self._separator, *pieces.ids[start:end], self._separator),
-                    (as_turn, *marks, as_turn, *own_marks, as_turn),
-                    first=len(ids) + 1,
-                    length=end - start,
-                )
-            )
+            own_marks = (as_turn, *[as_turn + shape for shape in pieces.shapes[start:end]], as_turn)
+            windows.append(Window(pieces.ids[start:end], own_marks, tuple(ids), tuple(marks), previous))
             overlap = slice(max(0, end - _OVERLAP_PIECES), end)
             ids, marks = list(pieces.ids[overlap]), [as_context + shape for shape in pieces.shapes[overlap]]
-            start = end
+            start, previous = end, b""
         return pieces, windows
 
     def _context(self, before: Sequence[Said], budget: int) -> tuple[list[int], list[int]]:
@@ -107,8 +107,7 @@ class Windower:
         return ids, marks
 
     def _split(self, text: str) -> Pieces:
-        # The vocabulary's curly apostrophe is rare in what the model learned from.
-        encoding = self._tokenizer.encode(text.replace("’", "'"), add_special_tokens=False)
+        encoding = self._encoder.split(text)
         offsets, words = encoding.offsets, encoding.word_ids
         return Pieces(
             tuple(encoding.ids),

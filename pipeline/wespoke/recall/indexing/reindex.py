@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
-from itertools import islice
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -18,6 +17,7 @@ from wespoke.recall.indexing.index import Report
 from wespoke.stage import Output, Step
 from wespoke.store import Store
 from wespoke_connectors.embedding.packing import pack
+from wespoke_connectors.paging import pages
 from wespoke_connectors.tables import StoreRefused, Tables
 from wespoke_schemas.memory import Memory
 from wespoke_schemas.topics import Topic
@@ -51,7 +51,7 @@ def reindex(store: Store, report: Report, *, embed: bool = False) -> None:
     store.catch_up(Topic.MEMORIES)
     if embed:
         # A model that does not work must leave the store as it is.
-        store.models.embed(["conversation"])
+        store.models.embedder.embed(["conversation"])
         _name_model(store, f"{settings.embedding.model} (unfinished)")
         write = _publishing(cluster) if cluster else _writing(store.tables)
         _embed_texts(store, write, report)
@@ -75,9 +75,7 @@ def _name_model(store: Store, name: str) -> None:
 
 
 def _pages(tables: Tables, topic: Topic) -> Iterator[list[str]]:
-    keys = (key for key, _ in tables.scan(topic))
-    while page := list(islice(keys, ROWS_A_STEP)):
-        yield page
+    return pages((key for key, _ in tables.scan(topic)), ROWS_A_STEP)
 
 
 def _embed_texts(store: Store, write: Write, report: Report) -> None:
@@ -89,7 +87,7 @@ def _embed_texts(store: Store, write: Write, report: Report) -> None:
             }
             memories = {key: _memory.decode(record) for key, record in records.items() if record}
             if memories:
-                vectors = pack(store.models.embed([memory.text for memory in memories.values()]))
+                vectors = pack(store.models.embedder.embed([memory.text for memory in memories.values()]))
                 values = map(_with_vector, memories.values(), vectors)
                 write([Output(Topic.MEMORIES, *row) for row in zip(memories, values, strict=True)])
         report(len(memories))
@@ -120,7 +118,7 @@ def _renew_gist(store: Store, episode: EpisodeState) -> None:
         _memory.decode(record) for _, record in store.tables.scan(Topic.MEMORIES, f"{episode.key}/m/")
     ]
     if not messages:
-        vector = store.models.embed([episode.episode.summary or "conversation"])[0]
+        vector = store.models.embedder.embed([episode.episode.summary or "conversation"])[0]
         episode.gist = vector.astype(np.float16).tobytes()
         return
     vectors = np.array([np.frombuffer(message.vector, np.int8) for message in messages], np.float32)
