@@ -15,6 +15,7 @@ $(BIN)/uv:
 .venv/.installed: pyproject.toml requirements.lock | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q pipeline connectors schemas
 	@touch $@
 
 lock: | $(BIN)/uv
