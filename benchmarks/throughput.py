@@ -24,7 +24,8 @@ from wespoke.store import open_store
 PEERS = ROOT / ".venv-peers/bin/python"
 SLOW_PEER_TURNS = 2000
 """The stock stack and mem0 cache nothing, so fewer turns give the same rate or a better one."""
-WARM_UP = call("warm-up", "C: My name is Ann.", who="warm-up")
+WARM_UP = call("warm-up", "C: My name is Ann.", "C: 020 7946 0018", who="warm-up")
+"""Its number loads Presidio, which the peers also do before their time is counted."""
 CONTENDERS = {
     "stock": "Stock baseline",
     "tuned": "Tuned baseline",
