@@ -115,6 +115,14 @@ def test_a_turn_is_read_the_same_alone_and_in_a_batch_of_its_length(embedder):
     assert np.array_equal(batched.embed(texts), embedder.embed(texts))
 
 
+def test_much_text_is_extracted_in_shares_with_the_same_result(extractor, monkeypatch):
+    batches = [Batch(turns(*CALL[start:])) for start in range(len(CALL))]
+    whole = extractor.extract(batches)
+    monkeypatch.setattr("wespoke.extraction.local.extractor.CHARACTERS_A_SHARE", 300)
+    assert extractor.extract(batches) == whole
+    assert len(whole) == len(batches)
+
+
 def test_a_yes_after_missing_turns_accepts_nothing(extractor):
     offer, yes = turns("A: Shall I send an engineer on Friday?", "C: Yes please.")
     late = Turn(yes.entry_id, yes.role, yes.text, yes.at, after_gap=True)

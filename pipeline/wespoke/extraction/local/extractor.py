@@ -19,6 +19,8 @@ from wespoke_connectors.embedding.packing import pack
 from wespoke_schemas.turn import Turn
 
 _HAS_A_TOPIC = frozenset(("issue", "request", "ask", "broken"))
+CHARACTERS_A_SHARE = 120_000
+"""The encoder's states for this much text take about 70 MB, and are held until it is tagged."""
 
 
 class _State(msgspec.Struct, omit_defaults=True, tag_field="version", tag=1):
@@ -39,10 +41,11 @@ class LocalExtractor:
         self._tagger = Tagger(encoder, Path(folder or SHIPPED))
 
     def extract(self, batches: Sequence[Batch]) -> list[Extraction]:
-        """One extraction for each batch, as `Extractor` describes.
+        """One extraction for each batch, as `Extractor` describes."""
+        return [extraction for share in _shares(batches) for extraction in self._extract(share)]
 
-        Each model runs on all the turns before the next one starts, which keeps its weights in the cache.
-        """
+    def _extract(self, batches: Sequence[Batch]) -> list[Extraction]:
+        """Each model runs on all the turns before the next one starts, so that its weights stay cached."""
         states = [msgspec.json.decode(b.state, type=_State) if b.state else _State() for b in batches]
         kept: dict[Ids, States] = {}
         texts = [turn.text for batch in batches for turn in batch.turns if turn.role != "tool"]
@@ -51,6 +54,15 @@ class LocalExtractor:
         said = [one for both in zip(batches, states, strict=True) for one in _in_context(*both, packed)]
         read = zip(self._tagger.tag(said, kept), vectors, strict=True)
         return [_extraction(batch, state, read) for batch, state in zip(batches, states, strict=True)]
+
+
+def _shares(batches: Sequence[Batch]) -> Iterator[Sequence[Batch]]:
+    start = characters = 0
+    for end, batch in enumerate(batches, 1):
+        characters += sum(len(turn.text) for turn in batch.turns)
+        if characters >= CHARACTERS_A_SHARE or end == len(batches):
+            yield batches[start:end]
+            start, characters = end, 0
 
 
 def _in_context(batch: Batch, state: _State, vectors: Iterator[bytes]) -> Iterator[InContext]:
