@@ -200,8 +200,9 @@ def test_a_vector_does_not_depend_on_its_companions(embedder):
     assert np.allclose(np.linalg.norm(together, axis=1), 1, atol=1e-5)
 
 
-def test_a_curly_apostrophe_gives_the_same_vector(embedder):
-    assert np.array_equal(*embedder.embed(["I don’t eat fish", "I don't eat fish"]))
+@pytest.mark.parametrize("typed", ["I don’t eat fish", '"I don\'t eat fish"', "“I don’t eat fish” "])
+def test_curly_apostrophes_and_enclosing_quotes_give_the_same_vector(embedder, typed):
+    assert np.array_equal(*embedder.embed([typed, "I don't eat fish"]))
 
 
 def test_vectors_follow_meaning(embedder):

@@ -1,5 +1,6 @@
 """The default embedder: all-MiniLM-L6-v2 as int8 ONNX, on the CPU. The tagger reads the same pass."""
 
+import re
 import threading
 import zlib
 from collections.abc import Sequence
@@ -30,6 +31,7 @@ _MAX_PIECES = 254
 _MAX_CHARACTERS = 4000
 _CACHED_VECTORS = 8192
 _CACHED_PIECES = 50_000
+_IN_QUOTES = re.compile(r'(\s*)["“]([^"“”]*)["”]\s*')
 
 Ids = tuple[int, ...]
 States = NDArray[np.float16]
@@ -76,6 +78,9 @@ class OnnxEmbedder:
 
     def _split(self, text: str) -> Encoding:
         """The text's word pieces, with no marks around them."""
+        # Some exports quote every turn, and the tagger would take that for somebody else's words.
+        if quoted := _IN_QUOTES.fullmatch(text):
+            text = f"{quoted[1]} {quoted[2]}"
         # The vocabulary's curly apostrophe is rare in what the model learned from.
         return self._tokenizer.encode(text.replace("’", "'"), add_special_tokens=False)
 
