@@ -48,3 +48,14 @@ def test_a_refusal_names_the_setting_and_not_the_text(endpoint, embedder):
     endpoint.script = [error(400, message="cannot embed 'my cat Miso'", code="invalid_model")]
     with pytest.raises(Outage, match=r"^[^']*invalid_model[^']*embedding\.model\.$"):
         embedder.embed(["my cat Miso"])
+
+
+def test_a_query_does_not_queue_for_the_pool_that_large_batches_share(endpoint):
+    pooled = []
+    embedder = OpenAiEmbedder(
+        endpoint.url, "small", map_=lambda run, parts: pooled.append(1) or map(run, parts)
+    )
+    embedder.embed(["a query"])
+    assert not pooled
+    assert len(embedder.embed([f"turn {n}" for n in range(100)])) == 100
+    assert pooled

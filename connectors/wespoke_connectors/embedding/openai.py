@@ -53,7 +53,9 @@ class OpenAiEmbedder:
         inputs = [text[:_MAX_CHARACTERS].strip() or "." for text in texts]
         distinct = list(dict.fromkeys(inputs))
         parts = pages(distinct, _TEXTS_PER_REQUEST)
-        vectors = dict(zip(distinct, np.concatenate(list(self._map(self._with_retries, parts))), strict=True))
+        # A search's one request must not wait behind other threads' batches.
+        answers = (self._map if len(distinct) > _TEXTS_PER_REQUEST else map)(self._with_retries, parts)
+        vectors = dict(zip(distinct, np.concatenate(list(answers)), strict=True))
         return np.stack([vectors[text] for text in inputs])
 
     def _with_retries(self, texts: list[str]) -> Vectors:
