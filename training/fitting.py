@@ -35,7 +35,7 @@ class Recipe:
 
 
 class _Course:
-    """An endless run of batches, in which each epoch varies every example afresh."""
+    """An endless run of batches, in which most examples are varied afresh each time they are drawn."""
 
     def __init__(self, examples: Sequence[Example], encoder: OnnxEmbedder, recipe: Recipe) -> None:
         self._labelled = [example for example in examples if example.known != "nothing"]

@@ -16,6 +16,7 @@ from evaluation.memory import HELD_OUT, score_cases
 from training.corpus import read
 from wespoke.extraction.base import Batch
 from wespoke.extraction.local.extractor import LocalExtractor
+from wespoke.extraction.local.settings import SHIPPED
 from wespoke_connectors.embedding.onnx import DIMENSIONS, OnnxEmbedder, published_files
 from wespoke_schemas.turn import Turn
 
@@ -178,12 +179,20 @@ def test_a_missing_model_folder_is_named(embedder, tmp_path):
         OnnxEmbedder(str(tmp_path))
 
 
+def test_a_damaged_or_older_tagger_is_refused_as_an_unreadable_file(embedder, tmp_path):
+    shipped = (SHIPPED / "tagger.onnx").read_bytes()
+    for content in (shipped[:1000], shipped.replace(b"format\x12\x012", b"format\x12\x011")):
+        (tmp_path / "tagger.onnx").write_bytes(content)
+        with pytest.raises(OSError, match="train it again"):
+            LocalExtractor(embedder, tmp_path)
+
+
 def test_other_weights_than_the_published_ones_are_refused(tmp_path):
     vocabulary, weights = published_files()
     (tmp_path / "onnx").mkdir()
     (tmp_path / "tokenizer.json").write_bytes(vocabulary.read_bytes())
     (tmp_path / "onnx/model_quantized.onnx").write_bytes(b" " + weights.read_bytes())
-    with pytest.raises(ValueError, match="is damaged, or is not"):
+    with pytest.raises(OSError, match="is damaged, or is not"):
         OnnxEmbedder(str(tmp_path))
 
 
@@ -203,6 +212,11 @@ def test_a_vector_does_not_depend_on_its_companions(embedder):
 @pytest.mark.parametrize("typed", ["I don’t eat fish", '"I don\'t eat fish"', "“I don’t eat fish” "])
 def test_curly_apostrophes_and_enclosing_quotes_give_the_same_vector(embedder, typed):
     assert np.array_equal(*embedder.embed([typed, "I don't eat fish"]))
+
+
+def test_a_quoted_text_that_is_cut_short_loses_its_opening_quote_too(embedder):
+    long = "I am allergic to nuts. " * 500
+    assert np.array_equal(*embedder.embed([f'"{long}"', long]))
 
 
 def test_vectors_follow_meaning(embedder):

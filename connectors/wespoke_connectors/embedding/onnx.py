@@ -31,7 +31,8 @@ _MAX_PIECES = 254
 _MAX_CHARACTERS = 4000
 _CACHED_VECTORS = 8192
 _CACHED_PIECES = 50_000
-_IN_QUOTES = re.compile(r'(\s*)["“]([^"“”]*)["”]\s*')
+_IN_QUOTES = re.compile(r'(\s*)["“]([^"“”]*+)["”]?\s*')
+"""The closing mark may have been cut off with the end of a long text."""
 
 Ids = tuple[int, ...]
 States = NDArray[np.float16]
@@ -64,7 +65,7 @@ class OnnxEmbedder:
         vocabulary, file = published_files(folder)
         weights = file.read_bytes()
         if zlib.crc32(weights) != _WEIGHTS_CRC:
-            raise ValueError(f"{file} is damaged, or is not the {WEIGHTS} of {MODEL}")
+            raise OSError(f"{file} is damaged, or is not the {WEIGHTS} of {MODEL}")
         self._session = open_session(GRAPH, weights)
         self._tokenizer = Tokenizer.from_file(str(vocabulary))
         self._tokenizer.no_padding()

@@ -46,10 +46,13 @@ class Tagger:
         graph = folder / GRAPH
         if not graph.is_file():
             raise FileNotFoundError(f"{graph} is missing: `make train` writes a tagger's folder")
-        self._session = open_session(graph)
+        try:
+            self._session = open_session(graph)
+        except Exception:  # ONNX Runtime's errors have no base class of their own.
+            raise OSError(f"{graph} is damaged: train it again") from None
         metadata = self._session.get_modelmeta().custom_metadata_map
         if metadata.get("format") != FORMAT:
-            raise ValueError(f"{graph} is not a tagger of format {FORMAT}: train it again")
+            raise OSError(f"{graph} is not a tagger of format {FORMAT}: train it again")
         self._scheme = Scheme(**json.loads(metadata["scheme"]))
         self._encoder, self._windower = encoder, Windower(encoder)
         self._recent = Recent[Window, _Scored](_CACHED_WINDOWS)
