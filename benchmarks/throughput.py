@@ -22,6 +22,9 @@ from wespoke.recall.search.searcher import Searcher
 from wespoke.store import open_store
 
 PEERS = ROOT / ".venv-peers/bin/python"
+ROUNDS = 3
+"""One run can be a tenth off, so the close contenders take turns, and each one's median counts."""
+SLOW_PEERS = ("stock", "mem0")
 SLOW_PEER_TURNS = 2000
 """The stock stack and mem0 cache nothing, so fewer turns give the same rate or a better one."""
 WARM_UP = call("warm-up", "C: My name is Ann.", "C: 020 7946 0018", who="warm-up")
@@ -86,26 +89,29 @@ def search_seconds(entries: Entries, folder: Path) -> float:
     return median(times)
 
 
-def compare(entries: Entries, names: list[str], broker: Broker) -> None:
-    rates, few = {}, entries[:SLOW_PEER_TURNS]
+def rate_of(name: str, entries: Entries, broker: Broker) -> float:
+    if name == "kafka":
+        return len(entries) / through_kafka(entries, broker)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for name in names:
-            if name == "embedded":
-                rates[name] = len(entries) / embedded(entries, folder)
-            elif name == "kafka":
-                rates[name] = len(entries) / through_kafka(entries, broker)
-            else:
-                turns = entries if name == "tuned" else few
-                rates[name] = len(turns) / peer(name, turns, folder)
-        for name, rate in rates.items():
-            times = f"{rate / rates['tuned']:6.2f} x tuned" if "tuned" in rates else ""
-            print(f"  {CONTENDERS[name]:<26}{rate:7.0f} turns a CPU-second{times}", flush=True)
-        if "mem0" in names:
+        if name == "embedded":
+            return len(entries) / embedded(entries, Path(scratch))
+        turns = entries[:SLOW_PEER_TURNS] if name in SLOW_PEERS else entries
+        return len(turns) / peer(name, turns, Path(scratch))
+
+
+def compare(entries: Entries, names: list[str], broker: Broker) -> None:
+    runs: dict[str, list[float]] = {name: [] for name in names}
+    for name in names + [name for name in names if name not in SLOW_PEERS] * (ROUNDS - 1):
+        runs[name].append(rate_of(name, entries, broker))
+    for name, rates in runs.items():
+        rate, spread = median(rates), f"{min(rates):.0f} to {max(rates):.0f}"
+        times = f"{rate / median(runs['tuned']):6.2f} x tuned" if "tuned" in runs else ""
+        print(f"  {CONTENDERS[name]:<26}{rate:7.0f} turns a CPU-second ({spread}){times}", flush=True)
+    if "mem0" in names:
+        with tempfile.TemporaryDirectory() as scratch:
+            few, folder = entries[:SLOW_PEER_TURNS], Path(scratch)
             ours, theirs = search_seconds(few, folder), peer("mem0-search", few, folder)
-            print(
-                f"  A caller's search, median CPU: wespoke {ours * 1000:.1f} ms, mem0 {theirs * 1000:.1f} ms"
-            )
+        print(f"  A caller's search, median CPU: wespoke {ours * 1000:.1f} ms, mem0 {theirs * 1000:.1f} ms")
 
 
 def main() -> None:
