@@ -1,8 +1,10 @@
 """A real Kafka broker on loopback, started with the same script as `make kafka-up`."""
 
 import os
+import signal
 import socket
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,6 +44,16 @@ class Broker:
 
     def stop(self):
         self._script("down")
+
+    @contextmanager
+    def frozen(self):
+        """It keeps its connections, and answers nothing."""
+        pid = int((self.folder / "pid").read_text())
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
 
     def segment_bytes(self, topic):
         """All that the broker's disk holds of a topic."""

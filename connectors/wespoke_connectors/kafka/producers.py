@@ -1,14 +1,18 @@
 """Writing to Kafka. Neither producer returns before the broker has confirmed every record."""
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
+from threading import Thread
 from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
 
 from wespoke_connectors.kafka.cluster import MOST_RECORD_BYTES, Cluster, Partition
+from wespoke_connectors.outage import Outage
 
 BY_KEY = -1
 SEND_SECONDS = 30
+COORDINATOR_SECONDS = 10
 
 
 class Record(NamedTuple):
@@ -82,9 +86,9 @@ class FencedWriter:
                 "transactional.id": cluster.name(name),
                 "transaction.timeout.ms": SEND_SECONDS * 1000,
                 "linger.ms": 20,
-                # After a broker's restart librdkafka can wait for the group's coordinator without end, past
-                # its own timeout. Any change in a connection wakes it, and this guarantees one.
-                "connections.max.idle.ms": 10_000,
+                # Bootstrapping again would strand it on a coordinator that it has dropped. If the brokers
+                # have moved, the writer that replaces it after the outage finds them.
+                "metadata.recovery.strategy": "none",
             },
         )
         with cluster.reaching():
@@ -106,7 +110,28 @@ class FencedWriter:
             for record in records:
                 _produce(self._producer, record, None if record.partition == BY_KEY else delivered)
             if offsets:
-                positions = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
-                self._producer.send_offsets_to_transaction(positions, self._group, SEND_SECONDS)
+                self._send_offsets(offsets)
             self._producer.commit_transaction(SEND_SECONDS)
         return max(ends, default=None)
+
+    def _send_offsets(self, offsets: Mapping[Partition, int]) -> None:
+        """On a thread that can be left behind, since librdkafka ignores this call's timeout while it waits
+        for a group coordinator that has left: https://github.com/confluentinc/librdkafka/issues/5456
+        """
+        positions = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
+        sent: Future[None] = Future()
+
+        def send() -> None:
+            try:
+                self._producer.send_offsets_to_transaction(positions, self._group, SEND_SECONDS)
+                sent.set_result(None)
+            except Exception as failure:
+                sent.set_exception(failure)
+
+        Thread(target=send, name="offsets", daemon=True).start()
+        try:
+            sent.result(COORDINATOR_SECONDS)
+        except TimeoutError:
+            raise Outage(
+                f"Kafka at {self._cluster.servers}: the group's coordinator does not answer"
+            ) from None
