@@ -11,7 +11,6 @@ from msgspec import json
 
 from wespoke_connectors.formats.handles import candidate_handles
 from wespoke_connectors.kafka.cluster import Cluster
-from wespoke_connectors.kafka.following import following
 from wespoke_connectors.kafka.mirror import Mirror
 from wespoke_connectors.kafka.settings import BrokerSettings
 from wespoke_connectors.outage import Outage
@@ -56,7 +55,7 @@ class ProfileReader:
             self._mirror = Mirror(Cluster(kafka, broker), self._tables)
             topics = [Topic.HANDLES, Topic.PROFILES]
             self._mirror.confirm(topics, threading.Event())
-            stack.enter_context(following(self._mirror, topics, self._fail))
+            stack.enter_context(self._mirror.following(topics, self._fail))
             # Loads the numbering plans now, and not during the first call.
             candidate_handles("+14155550100", default_region)
             self._stack = stack.pop_all()

@@ -32,6 +32,11 @@ def in_batches(
     batches: list[list[K]] = []
     for (pieces, *_), group in alike.items():
         batches += pages(group, max(1, _PIECES_A_BATCH // (pieces + 2)))
+    return run_batches(run, batches, map_)
+
+
+def run_batches(run: Callable[[list[K]], Iterable[V]], batches: list[list[K]], map_: Map) -> dict[K, V]:
+    """The result for each input. A lone batch, such as a search's, does not wait behind other threads'."""
     results = (map_ if len(batches) > 1 else map)(run, batches)
     return dict(zip(chain(*batches), chain.from_iterable(results), strict=True))
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import DecodeError, Struct, json
 
 from wespoke_connectors.embedding.base import Vectors
-from wespoke_connectors.embedding.batching import Map
+from wespoke_connectors.embedding.batching import Map, run_batches
 from wespoke_connectors.llm import endpoint
 from wespoke_connectors.llm.base import Unavailable, Unusable, backoff
 from wespoke_connectors.paging import pages
@@ -51,11 +51,8 @@ class OpenAiEmbedder:
             return np.empty((0, 0), np.float32)
         # Endpoints refuse an empty text.
         inputs = [text[:_MAX_CHARACTERS].strip() or "." for text in texts]
-        distinct = list(dict.fromkeys(inputs))
-        parts = pages(distinct, _TEXTS_PER_REQUEST)
-        # A search's one request must not wait behind other threads' batches.
-        answers = (self._map if len(distinct) > _TEXTS_PER_REQUEST else map)(self._with_retries, parts)
-        vectors = dict(zip(distinct, np.concatenate(list(answers)), strict=True))
+        requests = list(pages(dict.fromkeys(inputs), _TEXTS_PER_REQUEST))
+        vectors = run_batches(self._with_retries, requests, self._map)
         return np.stack([vectors[text] for text in inputs])
 
     def _with_retries(self, texts: list[str]) -> Vectors:

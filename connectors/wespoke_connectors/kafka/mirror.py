@@ -3,11 +3,13 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from threading import Event
 
 from confluent_kafka import OFFSET_BEGINNING, Message
 from msgspec import Struct, field, json
 
+from wespoke_connectors.background import repeating
 from wespoke_connectors.kafka.cluster import TIMEOUT_SECONDS, Cluster, Partition
 from wespoke_connectors.kafka.consumers import poll, position_after, reading
 from wespoke_connectors.outage import Outage
@@ -38,7 +40,7 @@ class Mirror:
 
     @property
     def current(self) -> bool:
-        """`follow` has caught up, and not so long ago that Kafka may have dropped a tombstone since."""
+        """`following` has caught up, and not so long ago that Kafka may have dropped a tombstone since."""
         return time.time() - self._followed_at < self._lag_seconds
 
     def loaded(self) -> list[Topic]:
@@ -67,11 +69,15 @@ class Mirror:
                 self._advance(topic, {}, current_at=began)
         self._tables.scrub_if_due()
 
-    def follow(self, topics: Iterable[Topic], stop: Event, changed: Callable[[set[Topic]], None]) -> None:
-        """Keeps the tables current until `stop`, and names the topics after each change to them."""
-        topics = list(topics)
+    def following(
+        self, topics: list[Topic], on_failure: Callable[[BaseException], None]
+    ) -> AbstractContextManager[None]:
+        """Keeps the tables current on a thread, through any outage, while the context lasts."""
+        stop = Event()
+        return repeating("view", lambda: self._follow(topics, stop), 0, on_failure, stop)
+
+    def _follow(self, topics: list[Topic], stop: Event) -> None:
         self.confirm(topics, stop)
-        changed(set(topics))
         with reading(self._cluster, self._starts(topics)) as consumer:
             scrub_at = 0.0
             while not stop.is_set():
@@ -81,7 +87,7 @@ class Mirror:
                     self._tables.scrub_if_due()
                     scrub_at = time.monotonic() + SCRUB_CHECK_SECONDS
                 if messages := poll(consumer, 0.2):
-                    changed({self._topics[partition.topic] for partition in self._apply(messages)})
+                    self._apply(messages)
 
     def confirm(self, topics: list[Topic], stop: Event) -> None:
         """Silence could also be a lost broker, so only catching up shows that the tables are current."""

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 from wespoke.api.feeds.feed import Feed
 from wespoke.api.limits import RateLimit
-from wespoke.background import repeating
 from wespoke.console.directory import Directory
 from wespoke.embedded.store import EmbeddedStore
 from wespoke.monitoring.monitor import Monitor
 from wespoke.recall.patterns.finder import Patterns
 from wespoke.recall.search.searcher import Searcher
 from wespoke.store import Store
+from wespoke_connectors.background import repeating
 from wespoke_connectors.outage import Outage
 
 

@@ -8,14 +8,13 @@ from contextlib import ExitStack, closing
 import click
 from filelock import FileLock, Timeout
 
-from wespoke.background import repeating
 from wespoke.cli.options import with_settings
 from wespoke.cluster.store import ClusterStore
 from wespoke.mirroring import TOPICS, Mirroring
 from wespoke.monitoring.logs import service_logs
 from wespoke.settings import BadSettings, Settings
 from wespoke.store import Store, open_store
-from wespoke_connectors.kafka.following import following
+from wespoke_connectors.background import repeating
 from wespoke_connectors.redis.copy import RedisCopy
 
 POLL_SECONDS = 0.1
@@ -65,7 +64,7 @@ def _until_stopped(store: Store, mirroring: Mirroring) -> None:
         signal.signal(number, lambda *_: stop.set())
     with ExitStack() as stack:
         if isinstance(store, ClusterStore):
-            stack.enter_context(following(store.mirror, TOPICS, fail))
+            stack.enter_context(store.mirror.following(TOPICS, fail))
         stack.enter_context(repeating("mirror", update, POLL_SECONDS, fail))
         log.info("Mirroring to Redis.")
         stop.wait()

@@ -13,7 +13,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
-from wespoke.background import repeating
 from wespoke.cluster.groups import stage_inputs
 from wespoke.cluster.lag import lags
 from wespoke.cluster.store import ClusterStore
@@ -24,7 +23,7 @@ from wespoke.replay.upkeep import tend_namespaces
 from wespoke.settings import Settings
 from wespoke.worker.agent import StageAgent
 from wespoke.worker.stages import stage_work
-from wespoke_connectors.kafka.following import following
+from wespoke_connectors.background import repeating
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.topics import Topic
 
@@ -52,7 +51,7 @@ async def run_worker(settings: Settings, *, drain: bool) -> None:
         answering(settings.monitoring) as vitals,
         _own_folder(Path(settings.data)) as folder,
         ClusterStore(replace(settings, data=str(folder)), create=True) as store,
-        following(store.mirror, [Topic.CONTROL], fail),
+        store.mirror.following([Topic.CONTROL], fail),
         (monitor := Monitor(store)).running(fail),
         repeating("upkeep of copies", lambda: tend_copies(store), UPKEEP_SECONDS, fail),
     ):

@@ -18,13 +18,13 @@ from msgspec.structs import replace
 
 from wespoke.api.feeds.feed import INDEX_SECONDS, Refusals
 from wespoke.api.limits import MOST_ENTRIES
-from wespoke.background import repeating
 from wespoke.conversation.batching.batcher import Batcher
 from wespoke.conversation.batching.order import LATEST_FIRST_SEQ, Arrival, Position
 from wespoke.embedded.driver import EntriesRefused
 from wespoke.embedded.store import EmbeddedStore
 from wespoke.masking.masker import MaskingError
 from wespoke.masking.state import MaskState
+from wespoke_connectors.background import repeating
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.entry import Entry
 

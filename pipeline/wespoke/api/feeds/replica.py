@@ -5,9 +5,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from wespoke.api.feeds.feed import INDEX_SECONDS, Refusals
-from wespoke.background import repeating
 from wespoke.cluster.store import ClusterStore
-from wespoke_connectors.kafka.following import following
+from wespoke_connectors.background import repeating
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.topics import Topic
 
@@ -31,7 +30,7 @@ class Replica:
     def running(self, on_failure: Callable[[BaseException], None]) -> Iterator[None]:
         with (
             self._producing,
-            following(self._store.mirror, TOPICS, on_failure),
+            self._store.mirror.following(TOPICS, on_failure),
             repeating("index", self._index, INDEX_SECONDS, on_failure),
         ):
             yield

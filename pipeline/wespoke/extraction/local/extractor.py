@@ -48,12 +48,17 @@ class LocalExtractor:
         """Each model runs on all the turns before the next one starts, so that its weights stay cached."""
         states = [msgspec.json.decode(b.state, type=_State) if b.state else _State() for b in batches]
         kept: dict[Ids, States] = {}
-        texts = [turn.text for batch in batches for turn in batch.turns if turn.role != "tool"]
+        texts = [turn.text for batch in batches for turn in batch.turns if _spoken(turn)]
         vectors = self._encoder.embed(texts, kept)
         packed = iter(pack(vectors))
         said = [one for both in zip(batches, states, strict=True) for one in _in_context(*both, packed)]
         read = zip(self._tagger.tag(said, kept), vectors, strict=True)
         return [_extraction(batch, state, read) for batch, state in zip(batches, states, strict=True)]
+
+
+def _spoken(turn: Turn) -> bool:
+    """Only these turns go through the models."""
+    return turn.role != "tool"
 
 
 def _shares(batches: Sequence[Batch]) -> Iterator[Sequence[Batch]]:
@@ -70,7 +75,7 @@ def _in_context(batch: Batch, state: _State, vectors: Iterator[bytes]) -> Iterat
     for turn in batch.turns:
         if turn.after_gap:
             state.before = ()
-        if turn.role != "tool":
+        if _spoken(turn):
             by_caller = turn.role == "customer"
             yield Said(by_caller, turn.text), state.before
             # Only the last turn's vector is read again, and the state should stay small.
@@ -83,9 +88,7 @@ def _extraction(batch: Batch, state: _State, read: Iterator[tuple[Tags, Vectors]
     for turn in batch.turns:
         if turn.after_gap:
             state.dialogue.forget_context()
-        readings.append(
-            Reading() if turn.role == "tool" else _reading(state, turn, batch.shared, *next(read))
-        )
+        readings.append(_reading(state, turn, batch.shared, *next(read)) if _spoken(turn) else Reading())
         state.plot = advance(state.plot, turn, readings[-1])
     claims = [claim for reading in readings for claim in reading.claims]
     acts = [reading.acts for reading in readings]

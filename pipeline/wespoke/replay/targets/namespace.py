@@ -10,12 +10,12 @@ from confluent_kafka import Consumer
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from wespoke.background import repeating
 from wespoke.cluster.store import ClusterStore
 from wespoke.conversation.routes import partition_of, routed
 from wespoke.embedded.store import FILE
 from wespoke.replay.standing import standby
 from wespoke.replay.targets.target import Check, Target
+from wespoke_connectors.background import repeating
 from wespoke_connectors.kafka.cluster import Cluster, Partition
 from wespoke_connectors.kafka.mirror import Mirror
 from wespoke_connectors.kafka.producers import BY_KEY, FencedWriter, Record
