@@ -15,6 +15,7 @@ from wespoke.conversation.removal import drop_episode, episodes_of, erase_leg, o
 from wespoke.conversation.timers import due_timers
 from wespoke.deployment import Keyring
 from wespoke.extraction.base import Batch, Extraction
+from wespoke.extraction.pooled import PooledExtractor
 from wespoke.models import Models
 from wespoke.settings import Settings
 from wespoke.stage import Step
@@ -36,6 +37,7 @@ class ConversationStage:
     def __init__(self, settings: Settings, keyring: Keyring, models: Models, agents: Agents) -> None:
         self._settings, self._keyring, self._models, self._agents = settings, keyring, models, agents
         self._recorder = Recorder(settings.memory, agents, models)
+        self._extractor = PooledExtractor(lambda batches: models.extractor.extract(batches))
 
     def expected_seq(self, step: Step, space: str, conversation_id: str) -> int:
         conversation = step.get(conversation_key(self._keyring, space, conversation_id), Conversation)
@@ -63,7 +65,7 @@ class ConversationStage:
         for round_ in range(max((len(episode.runs) for episode in episodes), default=0)):
             due = [(episode, episode.runs[round_]) for episode in episodes if round_ < len(episode.runs)]
             batches = [Batch(run.turns, episode.state.extractor_state, run.shared) for episode, run in due]
-            for (episode, run), result in zip(due, self._models.extractor.extract(batches), strict=True):
+            for (episode, run), result in zip(due, self._extractor.extract(batches), strict=True):
                 episode.state.extractor = Raw(result.state)
                 episode.acts.update(zip(run.turns, result.acts, strict=False))
                 episode.claims += self._settle(episode.state, run, result, step)
