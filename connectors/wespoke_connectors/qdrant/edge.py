@@ -13,6 +13,7 @@ from wespoke_connectors.qdrant.points import (
     DENSE,
     KEY,
     KEYWORD_FIELDS,
+    SHELF,
     SPARSE,
     TIME_FIELD,
     changes_of,
@@ -51,7 +52,8 @@ def _config(dimensions: int, *, purge: bool = False, seal_all: bool = False) -> 
             indexing_threshold=1 if seal_all else _SEAL_KB,
             max_segment_size=_SEAL_KB * 3 // 2,
         ),
-        max_search_threads=1,
+        # Segments are searched side by side. Edge holds the interpreter lock meanwhile, so a core is free.
+        max_search_threads=2,
         # The memories table is the log. A second one would keep erased points.
         wal_enabled=False,
     )
@@ -157,9 +159,9 @@ class EdgeIndex:
         self.reshaped = True
         shard = edge.EdgeShard.create(str(self._folder), _config(self._dimensions))
         for field in KEYWORD_FIELDS:
-            shard.update(
-                edge.UpdateOperation.create_field_index(field, edge.KeywordIndexParams(memory=_MAPPED))
-            )
+            # Sealing lays a tenant's points together, so a scan of all episodes reads vectors in order.
+            keywords = edge.KeywordIndexParams(memory=_MAPPED, is_tenant=field == SHELF)
+            shard.update(edge.UpdateOperation.create_field_index(field, keywords))
         time = edge.IntegerIndexParams(lookup=False, range=True, memory=_MAPPED)
         shard.update(edge.UpdateOperation.create_field_index(TIME_FIELD, time))
         return shard

@@ -16,7 +16,8 @@ from wespoke_schemas.memory import Memory
 KEY = "key"
 DENSE = "meaning"
 SPARSE = "words"
-KEYWORD_FIELDS = ("episode", "shelf")
+SHELF = "shelf"
+KEYWORD_FIELDS = ("episode", SHELF)
 TIME_FIELD = "at"
 MOST_TERMS = 32
 
@@ -50,7 +51,7 @@ def keywords_of(scope: Scope) -> dict[str, list[str]]:
     if scope.kinds is None:
         assert scope.episodes is not None
         return {"episode": list(scope.episodes)}
-    shelves = {"shelf": [_shelf(scope.space, kind) for kind in scope.kinds]}
+    shelves = {SHELF: [_shelf(scope.space, kind) for kind in scope.kinds]}
     return shelves if scope.episodes is None else {"episode": list(scope.episodes)} | shelves
 
 
@@ -83,7 +84,7 @@ def changes_of(rows: Sequence[Row]) -> Changes:
         payload: dict[str, str | int] = {
             KEY: key,
             "episode": memory.episode,
-            "shelf": _shelf(memory.space, memory.kind),
+            SHELF: _shelf(memory.space, memory.kind),
             TIME_FIELD: int(memory.at.timestamp()),
         }
         changes.points.append(Point(point_id, dense, bm25.embed_document(memory.text), payload))
