@@ -24,6 +24,8 @@ DEPTH = 6
 TAPPED = (1, 3, 5)
 """The layers whose outputs the tagger reads, counted from 0. Others would need a new tagger."""
 _SAMPLES = 2000
+_OUTLIERS = 2
+"""In the feed-forward layers, a column or two reach several times as far as the rest."""
 
 
 class _Bert:
@@ -39,19 +41,19 @@ class _Bert:
         graph = self._graph
         first, length = graph.constant([0]), graph.op("Shape", "ids", start=1)
         places = graph.op("Slice", "embeddings.position_ids", first, length, graph.constant([1]))
-        words = graph.op("Add", self._table("word", "ids"), self._table("position", places))
+        words = self._table("word", graph.swapped("ids", 2))
+        words = graph.op("Add", words, self._table("position", graph.swapped(places, 2)))
         return self._add_and_norm(graph.rows(words), self._table("token_type", first), "embeddings")
 
     def layer(self, x: str, name: str) -> str:
         graph = self._graph
         three = [self._linear(f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
-        joint = Linear(*(graph.op("Concat", *parts, axis=-1) for parts in zip(*three, strict=True)))
-        parts = graph.by_text(graph.linear(x, joint), "ids", 3 * DIMENSIONS)
-        mixed = graph.attend(*(graph.part(parts, n * DIMENSIONS, (n + 1) * DIMENSIONS, 2) for n in range(3)))
+        query, key, value = graph.linears(x, three)
+        mixed = graph.attend(query, key, value, "ids")
         mixed = graph.linear(mixed, self._linear(f"{name}.attention.output.dense"))
         x = self._add_and_norm(mixed, x, f"{name}.attention.output")
         widen, narrow = self._linear(f"{name}.intermediate.dense"), self._linear(f"{name}.output.dense")
-        return self._add_and_norm(graph.feed_forward(x, widen, narrow), x, f"{name}.output")
+        return self._add_and_norm(graph.feed_forward(x, widen, narrow, _OUTLIERS), x, f"{name}.output")
 
     def _linear(self, name: str) -> Linear:
         path = name.replace(".", "/").replace("layer/", "layer.")

@@ -26,49 +26,56 @@ def _constant(graph: Graph, value: Tensor) -> str:
     return graph.constant(value.detach().numpy())
 
 
-def _int8(graph: Graph, layer: nn.Linear) -> Linear:
+def _int8(graph: Graph, layer: nn.Linear, outputs: slice = slice(None)) -> Linear:
+    weight, bias = layer.weight[outputs], layer.bias[outputs]
     # With all eight bits, sums of products would overflow on x86 processors that lack VNNI.
-    steps = layer.weight.abs().amax(1) / 63
-    levels = (layer.weight / steps[:, None]).round().to(torch.int8).T.contiguous()
-    return Linear(*(_constant(graph, part) for part in (levels, steps, layer.bias)))
+    steps = weight.abs().amax(1) / 63
+    levels = (weight / steps[:, None]).round().to(torch.int8).T.contiguous()
+    return Linear(*(_constant(graph, part) for part in (levels, steps, bias)))
 
 
 def _standard(graph: Graph, x: str) -> str:
     return graph.op("LayerNormalization", x, graph.constant(np.ones(DIMENSIONS, np.float32)))
 
 
+def _marks(graph: Graph, network: Network, name: str) -> str:
+    return graph.op("Gather", _constant(graph, network.marks.weight), graph.swapped(name, 2))
+
+
 def _turn(graph: Graph, network: Network) -> str:
-    states = graph.op("Cast", graph.rows("states", network.from_states.in_features), to=TensorProto.FLOAT)
-    marks = graph.rows(graph.op("Gather", _constant(graph, network.marks.weight), "marks"))
+    states = graph.rows(graph.swapped("states"), network.from_states.in_features)
+    states, marks = (
+        graph.op("Cast", states, to=TensorProto.FLOAT),
+        graph.rows(_marks(graph, network, "marks")),
+    )
     return graph.op("Add", graph.linear(states, _int8(graph, network.from_states)), marks)
 
 
 def _context(graph: Graph, network: Network) -> str:
-    """As (text, piece, width). Word vectors are kept two values to a byte."""
-    levels = network.levels.to(torch.uint8)
-    packed = graph.op("Gather", _constant(graph, levels[:, ::2] * 16 + levels[:, 1::2]), "context")
+    """Word vectors are kept two values to a byte."""
+    levels, ids = network.levels.to(torch.uint8), graph.swapped("context", 2)
+    packed = graph.op("Gather", _constant(graph, levels[:, ::2] * 16 + levels[:, 1::2]), ids)
     unpacked = graph.constant(np.stack(np.divmod(np.arange(256, dtype=np.float32), 16), 1) - 7.5)
     words = graph.op("Gather", unpacked, graph.op("Cast", packed, to=TensorProto.INT32))
     words = graph.op("Reshape", words, graph.constant([0, 0, DIMENSIONS]))
-    words = graph.op("Mul", words, graph.op("Gather", _constant(graph, network.steps), "context"))
+    words = graph.op("Mul", words, graph.op("Gather", _constant(graph, network.steps), ids))
     words = graph.linear(_standard(graph, words), _int8(graph, network.from_words))
-    marks = graph.op("Gather", _constant(graph, network.marks.weight), "context_marks")
+    marks = _marks(graph, network, "context_marks")
     last = graph.constant([CONTEXT_PIECES])
     first = graph.op("Sub", last, graph.op("Shape", "context", start=1))
-    places = graph.op("Slice", _constant(graph, network.places.weight), first, last)
-    previous = graph.op("Unsqueeze", graph.op("Cast", "previous", to=TensorProto.FLOAT), graph.constant([1]))
+    places = graph.op("Slice", _constant(graph, network.places.weight[:, None]), first, last)
+    previous = graph.op("Unsqueeze", graph.op("Cast", "previous", to=TensorProto.FLOAT), graph.constant([0]))
     previous = graph.linear(_standard(graph, previous), _int8(graph, network.from_previous))
-    return graph.op("Concat", previous, graph.op("Sum", words, marks, places), axis=1)
+    return graph.rows(graph.op("Concat", previous, graph.op("Sum", words, marks, places), axis=0))
 
 
 def _layer(graph: Graph, x: str, context: str, layer: Layer) -> str:
     def add_and_norm(x: str, y: str, norm: nn.LayerNorm) -> str:
         return graph.add_and_norm(x, y, _constant(graph, norm.weight), _constant(graph, norm.bias))
 
-    turn = graph.by_text(x, "marks", DIMENSIONS)
-    both = graph.linear(graph.op("Concat", context, turn, axis=1), _int8(graph, layer.key_value))
-    key, value = (graph.part(both, start, start + DIMENSIONS, 2) for start in (0, DIMENSIONS))
-    mixed = graph.attend(graph.linear(turn, _int8(graph, layer.query)), key, value)
+    halves = [_int8(graph, layer.key_value, slice(start, start + DIMENSIONS)) for start in (0, DIMENSIONS)]
+    key, value = graph.linears(graph.op("Concat", context, x, axis=0), halves)
+    mixed = graph.attend(graph.linear(x, _int8(graph, layer.query)), key, value, "marks")
     x = add_and_norm(graph.linear(mixed, _int8(graph, layer.mix)), x, layer.mix_norm)
     widen, narrow = _int8(graph, layer.widen), _int8(graph, layer.narrow)
     return add_and_norm(graph.feed_forward(x, widen, narrow), x, layer.norm)

@@ -1,10 +1,12 @@
 """Builds int8 ONNX graphs whose result for a text does not depend on the other texts of its batch.
 
 The usual int8 graph takes its scales from the whole input. These have fixed ones, measured on samples.
-A batch holds texts of one length, so nothing is padded or masked, and each row of a value is one piece.
+A batch holds texts of one length, so nothing is padded or masked, and each row of a value is one piece:
+every text's first, then every text's second. In that order, attention reads each head where it lies.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +21,11 @@ HEADS = 12
 _CONTRIB = "com.microsoft"
 _PERCENTILE = 95
 """The share of samples whose values all fit a range. The others are clipped a little."""
+_SHARES = 4
+"""The further columns that each outlier gets."""
+
+Reach = NDArray[np.float32]
+"""How far each column of a value goes below and above zero in each sample: (sample, 2, column)."""
 
 
 class Linear(NamedTuple):
@@ -32,13 +39,13 @@ class Linear(NamedTuple):
 class Graph:
     """Collects nodes. Each method returns the name of the value that it made.
 
-    `ranges` has each linear layer's least and greatest input. Without it, the graph returns those inputs.
+    `reaches` has one for each linear layer's input. Without it, the graph returns those inputs.
     """
 
-    def __init__(self, ranges: Iterable[tuple[float, float]] | None = None) -> None:
+    def __init__(self, reaches: Iterable[Reach] | None = None) -> None:
         self.constants: list[TensorProto] = []
         self._nodes: list[onnx.NodeProto] = []
-        self._ranges = None if ranges is None else iter(ranges)
+        self._reaches = None if reaches is None else iter(reaches)
         self._watched: list[str] = []
 
     def constant(self, value: ArrayLike) -> str:
@@ -56,30 +63,70 @@ class Graph:
     def rows(self, x: str, width: int = DIMENSIONS) -> str:
         return self.op("Reshape", x, self.constant([-1, width]))
 
+    def swapped(self, x: str, rank: int = 3, output: str = "") -> str:
+        """With its first two axes exchanged."""
+        return self.op("Transpose", x, perm=[1, 0, *range(2, rank)], output=output)
+
+    def _by_piece(self, x: str, texts: str, width: int, parts: int = 1) -> str:
+        count = self.op("Mul", self.op("Shape", texts, end=1), self.constant([parts]))
+        return self.op(
+            "Reshape", x, self.op("Concat", self.constant([-1]), count, self.constant([width]), axis=0)
+        )
+
     def by_text(self, x: str, texts: str, width: int, output: str = "") -> str:
         """Rows as (text, piece, width). `texts` is an input with a row for each text."""
-        shape = self.op("Concat", self.op("Shape", texts, end=1), self.constant([-1, width]), axis=0)
-        return self.op("Reshape", x, shape, output=output)
+        return self.swapped(self._by_piece(x, texts, width), output=output)
 
-    def linear(self, x: str, layer: Linear) -> str:
-        if self._ranges is None:
+    def linear(self, x: str, layer: Linear, outliers: int = 0) -> str:
+        return self.linears(x, [layer], outliers)[0]
+
+    def linears(self, x: str, layers: Sequence[Linear], outliers: int = 0) -> list[str]:
+        """Each layer's output for the same input.
+
+        The few columns of `x` that reach furthest can be left out of its range, which makes the steps finer
+        for all the others. What is then clipped off those `outliers` is shared among a few more columns.
+        """
+        if self._reaches is None:
             self._watched.append(x)
-            return self.op(
-                "DynamicQuantizeMatMul", x, layer.levels, layer.steps, "", layer.bias, domain=_CONTRIB
-            )
-        least, greatest = next(self._ranges)
+            return [
+                self.op("DynamicQuantizeMatMul", x, levels, steps, "", bias, domain=_CONTRIB)
+                for levels, steps, bias in layers
+            ]
+        reach = next(self._reaches)
+        columns = np.argsort(-reach.max(axis=(0, 1)))
+        below, above = np.percentile(reach[..., columns[outliers:]].max(axis=2), _PERCENTILE, axis=0)
         # Samples that have no context leave its layers with no range.
-        size = (greatest - least or 1) / 255
-        step, zero = self.constant(np.float32(size)), self.constant(np.uint8(round(-least / size)))
-        inputs = self.op("QuantizeLinear", x, step, zero), layer.levels, step, layer.steps, zero
-        return self.op("MatMulIntegerToFloat", *inputs, "", layer.bias, domain=_CONTRIB)
+        size = (below + above or 1) / 255
+        level = round(below / size)
+        step, zero = self.constant(np.float32(size)), self.constant(np.uint8(level))
+        rounded = self.op("QuantizeLinear", x, step, zero)
+        if outliers:
+            copied = self.constant(columns[:outliers].repeat(_SHARES))
+            values = self.op("Gather", x, copied, axis=1)
+            ends = (self.constant(np.float32((end - level) * size)) for end in (0, 255))
+            excess = self.op("Sub", values, self.op("Clip", values, *ends))
+            shares = self.op("QuantizeLinear", excess, self.constant(np.float32(size * _SHARES)), zero)
+            rounded = self.op("Concat", rounded, shares, axis=1)
+            layers = [
+                Linear(self.op("Concat", levels, self.op("Gather", levels, copied), axis=0), steps, bias)
+                for levels, steps, bias in layers
+            ]
+        return [
+            self.op("MatMulIntegerToFloat", rounded, levels, step, steps, zero, "", bias, domain=_CONTRIB)
+            for levels, steps, bias in layers
+        ]
 
-    def attend(self, query: str, key: str, value: str) -> str:
-        """Takes (text, piece, width), and gives rows."""
-        return self.rows(self.op("MultiHeadAttention", query, key, value, num_heads=HEADS, domain=_CONTRIB))
+    def attend(self, query: str, key: str, value: str, texts: str) -> str:
+        """Quicker than ONNX Runtime's own attention, which first copies each head out."""
+        width = DIMENSIONS // HEADS
+        query, key, value = (self._by_piece(x, texts, width, HEADS) for x in (query, key, value))
+        product = partial(self.op, "FusedMatMul", transBatchB=1, domain=_CONTRIB)
+        weights = self.op("Softmax", product(query, key, transBatchA=1, transB=1, alpha=width**-0.5))
+        return self.rows(self.swapped(product(weights, value)))
 
-    def feed_forward(self, x: str, widen: Linear, narrow: Linear) -> str:
-        return self.linear(self.op("Gelu", self.linear(x, widen), domain=_CONTRIB), narrow)
+    def feed_forward(self, x: str, widen: Linear, narrow: Linear, outliers: int = 0) -> str:
+        wide = self.op("Gelu", self.linear(x, widen, outliers), domain=_CONTRIB)
+        return self.linear(wide, narrow, outliers)
 
     def add_and_norm(self, x: str, y: str, weight: str, bias: str) -> str:
         # On rows, ONNX Runtime leaves these two apart. Its fused form is five times slower.
@@ -104,6 +151,9 @@ class Graph:
 def calibrated(build: Callable[[Graph], Any], samples: Iterable[dict[str, NDArray[Any]]]) -> Any:
     """The model that `build` makes, with scales that suit the samples. Each sample is a batch of one."""
     session = onnxruntime.InferenceSession(build(Graph()).SerializeToString())
-    seen = [[(x.min(initial=0), x.max(initial=0)) for x in session.run(None, one)] for one in samples]
-    widest = np.percentile(np.abs(seen), _PERCENTILE, axis=0)
-    return build(Graph((-below, above) for below, above in widest.tolist()))
+    seen = [[_reach(x.reshape(-1, x.shape[-1])) for x in session.run(None, one)] for one in samples]
+    return build(Graph(map(np.stack, zip(*seen, strict=True))))
+
+
+def _reach(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.stack([-rows.min(axis=0, initial=0), rows.max(axis=0, initial=0)])
