@@ -19,7 +19,7 @@ OTHERS = ("promise", "task", "need", "due", "done", "until", "key", "resource", 
 LABELS = FACTS + PREFERENCES + ENTITIES + OTHERS
 MODIFIERS = ("", "-", "~", "?")
 
-COMMON_ACTS = ("ask", "hello", "bye", "chat", "noise", "foreign")
+COMMON_ACTS = ("ask", "hello", "bye", "chat", "noise", "foreign", "unsay")
 CALLER_ACTS = (
     *("issue", "request", "yes", "no", "fix", "fixed", "broken"),
     *("upset", "manager", "leave", "inject"),
