@@ -54,6 +54,23 @@ ONE_CONVERSATION = {
     ),
     "a neighbour's animal": ("C: my neighbour's old [goat|pet] ate the cable", set()),
     "where somebody else works": ("C: my friend is a [baker|their] over at [Crumbs|employer]", set()),
+    "what was last said is taken back": (
+        "C: I'm a [baker|role] >> C: I have [gout|health] and a [yacht|vehicle] >> A: noted"
+        " >> C unsay: leave that off, I have a [cat|pet]",
+        {"role: baker", "pet: cat"},
+    ),
+    "a request that the agent withdraws": (
+        "A: we need [a photo|need] >> C: fine, I'm a [baker|role] >> A unsay: in fact there's no need",
+        {"role: baker"},
+    ),
+    "taking back something much later": (
+        "C: I'm a [baker|role] >> A: hm >> C: hm >> A: hm >> C unsay: only joking",
+        {"role: baker"},
+    ),
+    "taking back one thing by name": (
+        "C: I have a [cat|pet] and a [yacht|vehicle] >> C unsay: no [yacht|-vehicle], only joking",
+        {"pet: cat"},
+    ),
     "an offer alone": (OFFER, set()),
     "an accepted offer": (f"{OFFER} >> C yes: ok", {"promise: book a surveyor due 06-05"}),
     "a declined offer": (f"{OFFER} >> C no: no >> A ask: all well? >> C yes: yes", set()),

@@ -18,6 +18,7 @@ from wespoke_schemas.turn import Turn
 _REMEMBERED = 8
 _REACH = 6
 """How many turns later an offer may still be accepted, a value corrected or a date added."""
+_UNSAY_REACH = 3
 _MATTER_WORDS = 10
 _SAYS_ONLY_HOW = (
     "call text email post technician visit reply confirm hear person colleague manager specialist"
@@ -78,6 +79,8 @@ def settle(dialogue: Dialogue, turn: Turn, tags: Tags) -> list[Claim]:
     question, asked = (dialogue.question, dialogue.asked) if by_caller else ("", "")
     mentions = mentions_in(turn, spans, question, asked)
     settling = _Settling(dialogue, turn, tags)
+    if "unsay" in tags.acts and not any(mention.claim.ends for mention in mentions):
+        settling.unsay()
     if by_caller:
         settling.note_matter()
         settling.answer_offer(mentions)
@@ -97,6 +100,14 @@ class _Settling:
     def __init__(self, dialogue: Dialogue, turn: Turn, tags: Tags) -> None:
         self.dialogue, self.turn, self.acts, self.gists = dialogue, turn, tags.acts, tags.gists
         self.claims: list[Claim] = []
+
+    def unsay(self) -> None:
+        """Ends what was last stated or arranged. An agent cannot take back the caller's own words."""
+        dialogue = self.dialogue
+        stated = dialogue.recent if self.turn.role == "customer" else ()
+        for settled in _latest(sorted((*stated, *dialogue.open), key=lambda settled: settled.turn)):
+            if dialogue.turns - settled.turn <= _UNSAY_REACH:
+                self._end(settled.mention.claim)
 
     def note_matter(self) -> None:
         wants = not self.acts.isdisjoint(("issue", "request", "ask"))
