@@ -25,8 +25,11 @@ IDLE_SECONDS = 0.25
 STEP_SECONDS = 0.05
 """The least time between the starts of two steps, so that one transaction serves many records."""
 MOST_BACKOFF_SECONDS = 5
+LOADS_AT_ONCE = 4
+"""However many partitions a worker has. Each load of state holds tens of megabytes."""
 
 log = logging.getLogger(__name__)
+_loading = threading.Semaphore(LOADS_AT_ONCE)
 
 
 class PartitionRunner(threading.Thread):
@@ -97,7 +100,8 @@ class PartitionRunner(threading.Thread):
         writer = FencedWriter(self._cluster, self.name, self._group)
         mirror, work = Mirror(self._cluster, tables, self.number), self._new_work()
         if work.state:
-            mirror.catch_up([work.state], self._leaving)
+            with _loading:
+                mirror.catch_up([work.state], self._leaving)
         self._committed = self._cluster.committed(self._group, self.inputs, settled=True)
         self._committed = self._cluster.first_offsets(self.inputs) | self._committed
         self._refuse_expired(self._committed)
