@@ -14,8 +14,10 @@ from pathlib import Path
 from statistics import quantiles
 from typing import Any
 
+import httpx
+
 from benchmarks.harness import Entries, deployment, load, many_callers, run, scratch_broker
-from tests.support.broker import Broker
+from tests.support.broker import Broker, free_port
 from tests.support.calls import call
 from tests.support.product import eventually
 from wespoke_connectors.kafka.consumers import poll, reading
@@ -108,8 +110,21 @@ def memory(broker: Broker, entries: Entries) -> None:
     print(f"10,000 open conversations: {cost.megabytes:.0f} MB, {40_000 / cost.cpu:.0f} turns a CPU-second")
 
 
+def seconds_to_start(product: Any) -> tuple[float, float]:
+    port, began = free_port(), time.monotonic()
+    worker = product.start("worker", MONITORING_PORT=port)
+    eventually(lambda: "Working on" in worker.log.read_text())
+    joined = time.monotonic()
+    eventually(lambda: httpx.get(f"http://127.0.0.1:{port}/readyz").is_success)
+    ready = time.monotonic()
+    product.caught_up()
+    worker.terminate()
+    worker.wait()
+    return joined - began, ready - joined
+
+
 def restart(broker: Broker, entries: Entries) -> None:
-    """From the command to a new caller's profile, so it includes start-up and joining the group."""
+    """A worker is ready when it has loaded the state of all its partitions."""
     with deployment(broker) as product:
         product.ingest(many_callers(100_000))
         print(f"A backlog of 100,000 callers: {run(product, 'worker', '--drain').megabytes:.0f} MB")
@@ -119,8 +134,10 @@ def restart(broker: Broker, entries: Entries) -> None:
             product.ingest(
                 [entry for n in range(60) for entry in call(f"{state}-{n}", "C: hi", who=f"{state}-{n}")]
             )
-            cost = run(product, "worker", "--drain")
-            print(f"Restart with its state {state}: {cost.wall:.1f} s to catch up and exit")
+            joined, ready = seconds_to_start(product)
+            print(
+                f"Restart, state {state}: {joined:.1f} s to join its groups, {ready:.1f} s more to be ready"
+            )
         for view in ("an empty", "a current"):
             print(f"`profile` with {view} view: {run(product, 'profile', 'crm-77').wall:.2f} s")
 
