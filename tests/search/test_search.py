@@ -57,6 +57,14 @@ def test_a_bare_answer_is_found_by_its_question(make):
     assert "Six winters." in memory.texts("age of the boiler", kinds=["message"], limit=2)
 
 
+def test_a_turn_with_particulars_comes_before_a_courtesy(make):
+    memory = make(
+        call("a", "A: We refunded 42 pounds to your Visa."),
+        call("b", "A: Happy to help with the refund, Priya."),
+    )
+    assert memory.first("what happened to the refund") == "a-0"
+
+
 @pytest.mark.parametrize(
     ("query", "entry"),
     [

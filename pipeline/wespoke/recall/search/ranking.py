@@ -17,15 +17,16 @@ from wespoke_schemas.profile import Decay, Item
 from wespoke_schemas.reading.current import SECONDS_A_DAY
 
 # The share of a message's cosine, and of each word that it matches, for the message so many turns later.
-_MEANING_NEARBY = {0: 0.35, 1: 0.15, 2: 0.05, -1: 0.05}
+_MEANING_NEARBY = {0: 0.6, 1: 0.25, 2: 0.05, -1: 0.05}
 _WORD_NEARBY = {0: 1.0, 1: 1.0, 2: 0.7, -1: 0.7, -2: 0.5}
-_MEANING_OF_EPISODE = 0.4
+_MEANING_OF_EPISODE = 0.35
 _WORDS_OWN, _WORDS_NEARBY, _WORDS_OF_EPISODE = 0.02, 0.11, 0.02
 
 _IN_PERIOD = 0.3
 _RIGHT_SPEAKER = 0.18
 _TELLS_WHEN = 0.12
 _ONLY_ASKS = -0.04
+_PARTICULAR, _MOST_PARTICULARS = 0.04, 2
 _LENGTH = 0.05
 _FULL_LENGTH = 300
 _RECENT = 0.02
@@ -34,6 +35,8 @@ _TIME_WORD = re.compile(
     r"\b(?:\w*day|tomorrow|tonight|ago|last|next|recently|weekend|week|month|year"
     rf"|{MONTHS.replace(' ', '|')})\b"
 )
+_NAME_OR_NUMBER = re.compile(r" (?<=\w )(?:[A-Z][a-z]|\d)")
+"""Within a sentence. A name after a comma only addresses somebody."""
 
 _Place = tuple[str, int]
 """An episode, and a message's number in it."""
@@ -106,6 +109,8 @@ def message_merit(message: Memory, question: Question) -> float:
         merit += _RIGHT_SPEAKER
     if question.asks_when and _TIME_WORD.search(text.lower()):
         merit += _TELLS_WHEN
+    # A turn that names a product, a place or an amount answers more often than a courtesy does.
+    merit -= _PARTICULAR * max(_MOST_PARTICULARS - len(_NAME_OR_NUMBER.findall(text)), 0)
     return merit + _ONLY_ASKS * text.endswith("?")
 
 

@@ -29,7 +29,9 @@ _PERSONAL = tuple(kind for kind in KINDS if kind != "resource")
 MOST_HITS = 1000
 MOST_EVIDENCE = 10
 _DEPTH = 100
-"""How many keys the index is asked for, and how many of the best are then read and ranked."""
+"""How many keys the index is asked for."""
+_SHARE_READ = 0.8
+"""How many of the best are then read and ranked, as a share of the depth."""
 _MOST_DEPTH = 25_600
 _NAMING_EPISODES, _NAMING_TURNS = 4, 3
 
@@ -110,7 +112,7 @@ class _Search:
         depth = max(_DEPTH, 2 * self._query.limit)
         while True:
             scores, exhausted = self._candidates(scope, depth)
-            hits = list(islice(self._resolved(scores, scope), depth))
+            hits = list(islice(self._resolved(scores, scope), int(depth * _SHARE_READ)))
             if len(hits) >= self._query.limit or exhausted or depth >= _MOST_DEPTH:
                 return hits
             depth *= 4
