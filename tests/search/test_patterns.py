@@ -134,3 +134,31 @@ def test_steady_or_busy_traffic_raises_only_the_planted_issue(seed, busy):
     (surge,) = find_surges(recent, earlier, PatternSettings())
     assert set(range(20)) <= set(surge.recent)
     assert len(surge.recent) < 30
+
+
+def with_cosines(cosines):
+    """Unit vectors that have them."""
+    np.fill_diagonal(cosines, 1)
+    return np.linalg.cholesky(cosines).astype(np.float32)
+
+
+@pytest.mark.parametrize(("within", "between", "issues"), [(0.5, 0.5, 1), (0.72, 0.33, 0)])
+def test_a_new_store_does_not_add_two_near_issues_up_to_one(within, between, issues):
+    """The six calls have about the same mean cosine in both cases."""
+    cosines = np.full((40, 40), 0.17)
+    cosines[:6, :6] = between
+    cosines[:3, :3] = cosines[3:6, 3:6] = within
+    vectors, callers = with_cosines(cosines), np.arange(40)
+    recent, earlier = Traffic(vectors, callers, 1), Traffic(vectors[:0], callers[:0], 1)
+    assert len(find_surges(recent, earlier, PatternSettings())) == issues
+
+
+@pytest.mark.parametrize(("likeness_before", "issues"), [(0.7, 1), (0.84, 0)])
+def test_a_tight_group_is_usual_if_earlier_calls_lie_just_outside_it(likeness_before, issues):
+    cosines = np.full((100, 100), 0.2)
+    cosines[:40, :40] = likeness_before
+    cosines[:6, :6] = 0.86
+    vectors, today = with_cosines(cosines), np.r_[:6, 40:50]
+    before = np.setdiff1d(np.arange(100), today)
+    recent, earlier = Traffic(vectors[today], today, 1), Traffic(vectors[before], before, 1, 7)
+    assert len(find_surges(recent, earlier, PatternSettings())) == issues

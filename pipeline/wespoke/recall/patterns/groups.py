@@ -19,18 +19,17 @@ LEAST_APART = 0.15
 _CORE = 4
 _STEP = 0.05
 _FRINGE = 5
+_MOST_COMPARED = 100
 
 
 class Groups(NamedTuple):
     """A row for each seed, and a column for each bound on likeness."""
 
     sizes: Members
-    likeness: Numbers
-    """The members' mean."""
+    weakest: Numbers
+    """The likeness of the least alike member."""
     apartness: Numbers
     """How far the members stand out from the few nearest that are left out."""
-    others: Numbers
-    """The sum of the likeness of all that are left out."""
 
 
 def bounds_from(loosest: float) -> Numbers:
@@ -54,17 +53,29 @@ def groups_of(likeness: Vectors, bounds: Numbers) -> Groups:
     sizes = count_above(ranked, bounds)
     sums = np.pad(ranked[:, ::-1], ((0, 0), (1, _FRINGE))).cumsum(axis=1, dtype=np.float64)
     inside, widened = (np.take_along_axis(sums, ends, axis=1) for ends in (sizes, sizes + _FRINGE))
-    mean = inside / np.maximum(sizes, 1)
-    return Groups(sizes, mean, standing_out(mean, (widened - inside) / _FRINGE), sums[:, -1:] - inside)
+    weakest = np.take_along_axis(ranked, -sizes, axis=1).astype(np.float64)
+    return Groups(sizes, weakest, _standing_out(inside / np.maximum(sizes, 1), (widened - inside) / _FRINGE))
+
+
+def cohesion(members: Members, vectors: Vectors) -> float:
+    """How far even the less alike half of a group's pairs stand out, from its fringe and from all others.
+
+    Two near issues make a group with a good mean, but only through the pairs within each of them.
+    """
+    some = vectors[members[:: len(members) // _MOST_COMPARED + 1]]
+    weaker = np.sort(some @ some.T, axis=1)[:, : len(some) // 2].mean()
+    outside = np.sort(np.delete(vectors @ some.mean(axis=0), members))
+    backgrounds = np.array([outside[-_FRINGE:].sum() / _FRINGE, outside.sum() / max(len(outside), 1)])
+    return float(_standing_out(weaker, backgrounds).mean())
 
 
 def count_above(ranked: Vectors, bounds: Numbers) -> Members:
-    """How many in each rising row reach each bound."""
-    least = bounds.astype(np.float32)
-    return np.array([len(row) - row.searchsorted(least) for row in ranked], np.intp)
+    """How many in each rising row reach each bound. Each row may have its own bounds."""
+    leasts = np.broadcast_to(bounds.astype(np.float32), (len(ranked), bounds.shape[-1]))
+    return np.array([len(row) - row.searchsorted(least) for row, least in zip(ranked, leasts, strict=True)])
 
 
-def standing_out(likeness: Numbers, background: Numbers) -> Numbers:
+def _standing_out(likeness: Numbers, background: Numbers) -> Numbers:
     """The share of the way from the background to 1. An agent's script lifts both, and so cancels out."""
     return (likeness - background) / np.maximum(1 - background, 1e-6)
 

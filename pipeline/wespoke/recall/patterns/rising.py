@@ -11,9 +11,9 @@ from wespoke.recall.patterns.groups import (
     Numbers,
     around,
     bounds_from,
+    cohesion,
     count_above,
     groups_of,
-    standing_out,
 )
 from wespoke.recall.patterns.settings import PatternSettings
 from wespoke_connectors.embedding.base import Vectors
@@ -24,8 +24,10 @@ _LEAST_SURPRISE = 3.5
 """Added to the logarithm of the number of conversations, since each of them is a chance of a false alarm."""
 _HANDFUL = 20
 """So few calls say nothing about how busy a day is, or about what is ordinary."""
-_LEAST_DISTINCT = 0.3
-"""In a new store, the mean of how far a group stands out from its fringe and from all other conversations."""
+_LEAST_COHESION = 0.22
+"""Asked in a new store, where no history can show that a broad subject, such as payments, is usual."""
+_SLACK = 0.1
+"""A share of the way from a group's least alike member down to the loosest bound."""
 _MOST_SEEDS = 300
 _ROWS_A_PRODUCT = 512
 
@@ -57,33 +59,34 @@ def find_surges(recent: Traffic, earlier: Traffic, settings: PatternSettings) ->
     """
     bounds = bounds_from(settings.same_issue_above)
     least = _LEAST_SURPRISE + float(np.log(len(recent.vectors)))
+    is_new_store = len(earlier.vectors) < _HANDFUL
 
     def has_risen(now: Members, before: Members) -> NDArray[np.bool_]:
         surprise = _surprise(now, before, recent, earlier)
         return np.where(now >= settings.rising_callers, surprise, 0) >= least
 
+    def bound_before(weakest: Numbers) -> Numbers:
+        """A group is cut to fit today's calls, so a tight one would leave out earlier calls of its kind."""
+        return weakest - _SLACK * (weakest - settings.same_issue_above)
+
     def promise_of(seeds: Vectors) -> Numbers:
         centres, likeness = around(seeds, recent.vectors)
         groups = groups_of(likeness, bounds)
         former = np.sort(centres @ earlier.vectors.T, axis=1)
-        rising = has_risen(groups.sizes, count_above(former, bounds))
-        if len(earlier.vectors) < _HANDFUL:
-            # No history can show that a broad subject, such as payments, is usual.
-            left_out = len(recent.vectors) - groups.sizes + len(earlier.vectors)
-            others = (groups.others + former.sum(axis=1, keepdims=True)) / np.maximum(left_out, 1)
-            rising &= (standing_out(groups.likeness, others) + groups.apartness) / 2 >= _LEAST_DISTINCT
+        rising = has_risen(groups.sizes, count_above(former, bound_before(groups.weakest)))
         return np.where(rising, groups.apartness, 0)
 
     starts = range(0, len(recent.vectors), _ROWS_A_PRODUCT)
     promise = np.concatenate([promise_of(recent.vectors[at : at + _ROWS_A_PRODUCT]) for at in starts])
     taken = np.zeros(len(recent.vectors), bool)
+    refused = np.zeros(promise.shape, bool)
     found: list[tuple[float, Surge]] = []
     seeds = 0
     for place in np.argsort(-promise, axis=None, kind="stable"):
         seed, bound = divmod(int(place), len(bounds))
         if promise[seed, bound] < LEAST_APART or seeds == _MOST_SEEDS:
             break
-        if taken[seed]:
+        if taken[seed] or refused[seed, bound]:
             continue
         seeds += 1
         (centre,), (likeness,) = around(recent.vectors[[seed]], recent.vectors)
@@ -91,7 +94,11 @@ def find_surges(recent: Traffic, earlier: Traffic, settings: PatternSettings) ->
         if taken[members].sum() > len(members) / 4:
             taken[seed] = True  # The fringe of a group that is already reported.
             continue
-        surge = Surge(members[~taken[members]], np.flatnonzero(earlier.vectors @ centre >= bounds[bound]))
+        if is_new_store and cohesion(members, recent.vectors) < _LEAST_COHESION:
+            refused[members, bound] = True  # Or a broad subject would use up the seeds.
+            continue
+        alike_before = earlier.vectors @ centre >= bound_before(likeness[members].min())
+        surge = Surge(members[~taken[members]], np.flatnonzero(alike_before))
         now, before = np.array([[recent.count(surge.recent)], [earlier.count(surge.earlier)]])
         if has_risen(now, before)[0]:
             taken[surge.recent] = True
