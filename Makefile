@@ -3,7 +3,7 @@ BIN := .venv/bin
 export KAFKA_PORT ?= 9092
 export KAFKA_DIR ?= $(CURDIR)/.kafka/$(KAFKA_PORT)
 
-.PHONY: install lock demo test test-torch lint schemas kafka-up kafka-down eval train bench chaos
+.PHONY: install lock demo test test-torch lint schemas kafka-up kafka-down eval train train-masking bench chaos
 
 install: .venv/.installed
 
@@ -92,3 +92,6 @@ MODEL ?= wespoke-tagger
 train: .venv-torch/.installed
 	.venv-torch/bin/python -m training.train \
 		training/data $(DATA) --out "$(MODEL)" $(OPTIONS)
+
+train-masking: .venv-torch/.installed
+	.venv-torch/bin/python -m training.masking.train

@@ -5,6 +5,7 @@ from msgspec import Struct
 from wespoke.masking import kinds
 from wespoke.masking.allowed import AllowList
 from wespoke.masking.dialogue.carry import across_gap
+from wespoke.masking.learned.spotter import spotter
 from wespoke.masking.presidio.recognizers import Recognizers
 from wespoke.masking.search import TurnSearch
 from wespoke.masking.settings import MaskingSettings
@@ -41,6 +42,8 @@ class Masker:
         self._masked = settings.masked_types()
         self._allowed = AllowList(settings)
         self._recognizers = Recognizers(settings)
+        # Loaded now, so that threads share one copy.
+        spotter()
         self._has_patterns = bool(settings.patterns)
         self._needs_model = not self._masked.isdisjoint((kinds.NAME, kinds.ADDRESS))
         if self._has_patterns or self._needs_model:
@@ -89,6 +92,7 @@ class Masker:
         search.worded(wary=wary)
         search.numbers(self._masked, self._allowed, every_run=after_gap)
         search.spelled()
+        search.spotted(self._allowed)
         if self._has_patterns:
             search.custom()
         if self._needs_model:

@@ -11,20 +11,23 @@ from wespoke.masking.cues.matching import find_cues
 from wespoke.masking.dialogue.carry import advance
 from wespoke.masking.figures.chains import find_numbers
 from wespoke.masking.figures.pieces import Form
-from wespoke.masking.figures.runs import Run, may_hold_spoken_number
+from wespoke.masking.figures.runs import Run, has_only_small_numbers, may_hold_spoken_number
 from wespoke.masking.kinds import SECRETS
+from wespoke.masking.learned.inputs import Scene, scene_of
+from wespoke.masking.learned.spotter import spotter
 from wespoke.masking.names.addresses import find_addresses, find_given, widen_addresses
 from wespoke.masking.numbers.edges import between_groups, with_edges
 from wespoke.masking.numbers.judge import NumberJudge
 from wespoke.masking.presidio.recognizers import Recognizers
-from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Weight
+from wespoke.masking.state import ASKED, MOST_LENGTHS, Dictation, MaskState
 from wespoke.masking.text.everyday_words import FILLERS, TALK
 from wespoke.masking.text.letters import is_letter
 from wespoke.masking.text.tokens import Found, Tokens
 from wespoke.masking.worded.by_cue import find_introduced, find_offered, find_written_secrets
 from wespoke.masking.worded.by_question import find_replies
+from wespoke.masking.worded.by_spotter import find_spotted, is_only_a_cue, is_talk
 from wespoke.masking.worded.phrases import Phrases
-from wespoke.masking.written.emails import find_emails
+from wespoke.masking.written.emails import find_emails, may_hold_email
 from wespoke.masking.written.patterns import (
     find_bank_codes,
     find_feast_days,
@@ -40,8 +43,11 @@ _SYMBOL = re.compile("[!#$%&*^@]")
 _CAPITALS = re.compile("[A-Z](?:(?<=[a-z].)[A-Z]|(?<=A)[KS]IA)")
 """As in "aBC" or "AKIA". A pattern that starts with one class of letters is found fastest."""
 _AROUND_LETTERS = FILLERS | {"for", "letter", "with", "starts", "ends"}
-_PLAIN_FORMS = (Form.DIGITS, Form.MEASURE)
 _MOST_LETTERS = 24
+_SPELLABLE = kinds.LETTERED - kinds.WORDED
+_EXPLAINING = SECRETS | {kinds.REFERENCE, kinds.ADDRESS}
+_REMEMBERED = frozenset(kinds.REMEMBERED)
+_NO_KINDS: frozenset[str] = frozenset()
 
 
 class TurnSearch:
@@ -49,15 +55,19 @@ class TurnSearch:
 
     def __init__(self, tokens: Tokens, state: MaskState, caller: bool, recognizers: Recognizers) -> None:
         self._tokens, self._state, self._caller, self._recognizers = tokens, state, caller, recognizers
-        self._spoken_of = frozenset([subject.kind for subject in state.subjects])
-        self._asked = [subject.kind for subject in state.subjects if subject.weight is Weight.ASKED]
+        self._spoken_of, self._asked = _NO_KINDS, []
+        if state.subjects:
+            self._spoken_of = frozenset([subject.kind for subject in state.subjects])
+            self._asked = [subject.kind for subject in state.subjects if subject.weight is ASKED]
         self._has_figures = _FIGURE.search(tokens.text) is not None
-        self._about_access = not ACCESS.isdisjoint(tokens.words)
+        self._about_access = not ACCESS.isdisjoint(tokens.distinct)
         self._taken: set[int] = set()
         self._cues: list[Cue] = []
-        self._spoken_of_here: frozenset[str] = frozenset()
+        self._spoken_of_here = _NO_KINDS
         self._dictation: Dictation | None = None
         self._unsure = False
+        self._explained: set[int] = set()
+        self._act = ""
         self.found: list[Found] = []
 
     def _take(self, values: Iterable[Found]) -> None:
@@ -68,9 +78,10 @@ class TurnSearch:
     def written(self) -> None:
         """E-mail addresses, IBANs and keys; then the cues in the rest of the turn."""
         tokens = self._tokens
-        self._take(find_emails(tokens, expected=kinds.EMAIL in self._spoken_of))
+        if may_hold_email(tokens):
+            self._take(find_emails(tokens, expected=kinds.EMAIL in self._spoken_of))
         if self._has_figures:
-            expected = kinds.IBAN in self._spoken_of or "iban" in tokens.words
+            expected = kinds.IBAN in self._spoken_of or "iban" in tokens.distinct
             self._take(find_ibans(tokens, self._recognizers, expected))
         text = tokens.text
         if self._has_figures or "_" in text or "=" in text or "://" in text or _CAPITALS.search(text):
@@ -78,6 +89,8 @@ class TurnSearch:
         last = self._state.dictation
         context = self._spoken_of | {last.kind} if last and last.age <= 2 else self._spoken_of
         self._cues = find_cues(tokens, context, self._taken)
+        if not (self._cues or self.found) and SECRETS.isdisjoint(context):
+            return
         self._spoken_of_here = frozenset([cue.kind for cue in self._cues])
         self._about_access |= not kinds.CREDENTIALS.isdisjoint(self._spoken_of_here)
         self._about_access |= kinds.CARD in self._spoken_of_here and not self._caller
@@ -97,11 +110,12 @@ class TurnSearch:
 
     def worded(self, *, wary: bool) -> None:
         """Passwords, security answers and pieces of e-mail addresses. `wary` needs no cue for a password."""
-        spoken_of = self._spoken_of | self._spoken_of_here
         last = self._state.dictation
-        is_passcode = self._caller and (kinds.PIN in self._spoken_of_here or kinds.PIN in self._asked)
-        if not kinds.WORDED.isdisjoint(spoken_of) or is_passcode or (last and last.kind in kinds.WORDED):
-            self._phrases(spoken_of)
+        if self._cues or self._spoken_of or last:
+            spoken_of = self._spoken_of | self._spoken_of_here
+            is_passcode = self._caller and (kinds.PIN in self._spoken_of_here or kinds.PIN in self._asked)
+            if not kinds.WORDED.isdisjoint(spoken_of) or is_passcode or (last and last.kind in kinds.WORDED):
+                self._phrases(spoken_of)
         if self._has_figures and _SYMBOL.search(self._tokens.text):
             self._take(find_strong_passwords(self._tokens))
         if self._has_figures and self._caller and (wary or self._is_offering()):
@@ -132,7 +146,12 @@ class TurnSearch:
 
     def numbers(self, masked: frozenset[str], allowed: AllowList, *, every_run: bool) -> None:
         tokens = self._tokens
-        if not (self._has_figures or may_hold_spoken_number(tokens, expected=bool(self._spoken_of))):
+        expected = bool(self._spoken_of) and (self._caller or not masked.isdisjoint(self._spoken_of))
+        if not (self._has_figures or may_hold_spoken_number(tokens, expected=expected)):
+            return
+        wary = self._about_access or self._state.wary > 0
+        is_alert = every_run or (wary and self._caller) or self._expects_a_number()
+        if not is_alert and has_only_small_numbers(tokens, 2 if self._caller else 3):
             return
         # Across a gap, even the figure of "6 digit code" is masked.
         self._taken.update(
@@ -143,10 +162,6 @@ class TurnSearch:
         )
         if not (runs := find_numbers(tokens, self._taken)):
             return
-        is_quiet = not (every_run or self._cues or self._state.subjects or self._state.dictation)
-        if is_quiet and len(runs) == 1 and len(runs[0].digits) < 3 and runs[0].form in _PLAIN_FORMS:
-            return
-        wary = self._about_access or self._state.wary > 0
         judge = NumberJudge(tokens, self._cues, self._state, self._recognizers, self._caller, wary=wary)
         allowed_words = allowed.words(tokens)
         for run in runs:
@@ -158,10 +173,23 @@ class TurnSearch:
                 self.found.append(with_edges(tokens, run, kind, self._taken))
             elif kind and kind in masked:
                 self.found.append(tokens.found(run.first, run.last, kind))
-        self.found += list(between_groups(tokens, self.found))
+            elif kind or run.form is Form.MEASURE:
+                self._explained.update(range(run.first, run.last + 1))
+        if len(self.found) > 1:
+            self.found += list(between_groups(tokens, self.found))
         last = judge.context.dictation
         if last is not self._state.dictation and last and (last.kind in masked or not self._dictation):
             self._dictation, self._unsure = last, False
+
+    def _expects_a_number(self) -> bool:
+        """Whether even a small number could be a secret, answer a question or go with the last value."""
+        last = self._state.dictation
+        return (
+            not _EXPLAINING.isdisjoint(self._spoken_of_here)
+            or not SECRETS.isdisjoint(self._spoken_of if self._caller else self._asked)
+            or (self._caller and self._asked not in ([], [kinds.OTHER]))
+            or (last is not None and last.kind in _EXPLAINING)
+        )
 
     def _is_digits(self, run: Run) -> bool:
         """False for one number word in a sentence: "I have two dogs"."""
@@ -172,27 +200,47 @@ class TurnSearch:
     def spelled(self) -> None:
         """A turn of nothing but letters, which spell a part of an id."""
         state, tokens = self._state, self._tokens
-        if self.found or not state.subjects or len(tokens.words) > _MOST_LETTERS:
+        if self.found or (_SPELLABLE.isdisjoint(self._asked) and not state.dictation):
+            return
+        if not state.subjects or len(tokens.words) > _MOST_LETTERS:
             return
         open_kinds = self._asked
         if not open_kinds and state.dictation and state.dictation.age <= 2:
             open_kinds = [state.dictation.kind]
-        kind = next(
-            (kind for kind in open_kinds if kind in kinds.LETTERED and kind not in kinds.WORDED), None
-        )
+        kind = next((kind for kind in open_kinds if kind in _SPELLABLE), None)
         if kind is None:
             return
         letters = []
         for index, word in enumerate(tokens.words):
-            if is_letter(tokens, index) and (
-                tokens.words != ["k"] or state.subjects[0].weight is Weight.ASKED
-            ):
+            if is_letter(tokens, index) and (tokens.words != ["k"] or state.subjects[0].weight is ASKED):
                 letters.append(index)
             elif word not in _AROUND_LETTERS:
                 return
         if letters:
             self.found.append(tokens.found(letters[0], letters[-1], kind))
             self._dictation = Dictation(kind)
+
+    def spotted(self, allowed: AllowList) -> None:
+        """What the rules have left of passwords, answers and codes, and what an agent's turn does."""
+        tokens, caller, scene = self._tokens, self._caller, scene_of(self._state, self._caller)
+        is_bare = len(tokens.words) <= 2 and (self.found or (caller and scene < Scene.GIVEN))
+        if is_bare or (self._cues and is_only_a_cue(tokens, self._cues)):
+            return
+        is_cued = not _REMEMBERED.isdisjoint(self._spoken_of_here) or (
+            caller and not _REMEMBERED.isdisjoint(self._spoken_of)
+        )
+        if not (spotted := spotter().spot(tokens, scene, caller, is_cued)):
+            return
+        self._act = spotted.act
+        if spotted.values:
+            phrases = Phrases(tokens, self._cues, self._taken)
+            settled = allowed.words(tokens).union(*(tokens.within(v.start, v.end) for v in self.found))
+            self.found += find_spotted(phrases, spotted.values, settled, self._explained)
+            self._dictation = self._dictation or phrases.dictation
+        last = self._dictation
+        if last and last.kind in _REMEMBERED and scene >= Scene.PASSWORD and is_talk(tokens, spotted.odds):
+            # What the rules took for the answer stays masked, but the answer is still to come.
+            self._dictation = None
 
     def custom(self) -> None:
         self.found += self._recognizers.search(self._tokens.text, kinds.CUSTOM)
@@ -211,6 +259,7 @@ class TurnSearch:
             self._cues,
             self._caller,
             self._dictation,
+            act=self._act,
             unsure=self._unsure,
             about_access=self._about_access,
         )

@@ -20,6 +20,10 @@ class Weight(IntEnum):
     """In a question, so that the next value is its answer."""
 
 
+ASKED = Weight.ASKED
+"""For the code that every turn runs, since Python 3.11 is slow to look up a member."""
+
+
 class Check(IntEnum):
     """How surely the agent is checking who the caller is."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import product
+from itertools import compress, count, product
 
 from wespoke.masking.cues.ambiguity import settle
 from wespoke.masking.cues.cue import Cue
@@ -65,10 +65,13 @@ def find_cues(tokens: Tokens, context: frozenset[str], taken: Container[int]) ->
     words = [*map(misspellings.get, tokens.words, tokens.words), ""]
     cues: list[Cue] = []
     done = -1
-    for first in [index for index, word in enumerate(words) if word in tree]:
+    node: _Node | None
+    for first in compress(count(), map(tree.get, words)):
+        node, last, match = tree[words[first]], first, None
+        if not (node.meaning or words[first + 1] in node.following):
+            continue
         if first in taken or (first <= done and not _may_yield(tokens, cues, first)):
             continue
-        node, last, match = tree.get(words[first]), first, None
         while node:
             if node.meaning and last not in taken:
                 match = Cue(first, last, *node.meaning)

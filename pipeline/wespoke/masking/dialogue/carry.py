@@ -2,20 +2,23 @@
 
 from wespoke.masking import kinds
 from wespoke.masking.cues.cue import Cue
-from wespoke.masking.dialogue.checks import check_after, check_in
 from wespoke.masking.dialogue.questions import asked_for, names_nothing
 from wespoke.masking.dialogue.requests import is_announcement
 from wespoke.masking.kinds import SECRETS
-from wespoke.masking.state import Dictation, MaskState, Subject, Weight
+from wespoke.masking.learned.inputs import ANNOUNCES, PASSES
+from wespoke.masking.state import ASKED, Check, Dictation, MaskState, Subject, Weight
 from wespoke.masking.text.everyday_words import FILLERS, TALK
 from wespoke.masking.text.tokens import Tokens, word_set
 
-_LIFE = {Weight.HINTED: 4, Weight.NAMED: 16, Weight.ASKED: 8}
+_LIFE = {Weight.HINTED: 4, Weight.NAMED: 16, ASKED: 8}
 """For how many turns a subject keeps each weight."""
 _WORDED_LIFE = 4
 _DICTATION_LIFE = 6
 _WARY_LIFE = 2
 _MOST_SUBJECTS = 8
+
+_CHECKS = {ANNOUNCES: Check.ANNOUNCED, PASSES: Check.NONE}
+_PROOFS = frozenset({kinds.SECURITY_ANSWER, kinds.PASSWORD, kinds.PIN})
 
 _LONGEST_MURMUR = 8
 _ACCEPTING = word_set("""
@@ -32,6 +35,7 @@ def advance(
     caller: bool,
     dictation: Dictation | None,
     *,
+    act: str,
     unsure: bool,
     about_access: bool,
 ) -> MaskState:
@@ -39,7 +43,7 @@ def advance(
 
     `dictation` is the last value in the turn, if it held one. `unsure` says that it may be mere talk, or
     only a part of the answer, so that its question stays open. `about_access` says that the turn speaks of
-    locks or logins.
+    locks or logins. `act` is what the spotter takes an agent's turn to ask for or do.
     """
     wary = _WARY_LIFE if about_access else max(state.wary - 1, 0)
     if caller and not (cues or dictation or state.subjects or state.dictation):
@@ -50,19 +54,20 @@ def advance(
         cues = [cue for cue in cues if not (cue.answered or _is_stray_verb(tokens, cue))][-_MOST_SUBJECTS:]
     if caller:
         check = state.check
-        asked = [cue.kind for cue in cues[-1:] if _may_announce(tokens, cue) and is_announcement(tokens, cue)]
+        promises = cues and _may_announce(tokens, cues[-1]) and is_announcement(tokens, cues[-1])
+        asked = [cues[-1].kind] if promises else []
     else:
-        check = check_in(state, tokens)
-        asked = asked_for(state, tokens, cues, check)
-        check = check_after(check, asked)
+        check = _CHECKS.get(act, state.check)
+        asked = asked_for(state, tokens, cues, check, act)
+        check = _check_after(check, asked) if asked else check
         if asked and SECRETS.isdisjoint(asked):
             wary = _WARY_LIFE if _may_ask_for_a_code(tokens, cues, asked, about_access) else 0
-    raised = [Subject(kind, Weight.ASKED) for kind in asked]
+    raised = [Subject(kind, ASKED) for kind in asked] if asked else []
     if cues:
         raised += _spoken_of(cues, caller, given)
     if caller:
         settled = given - {dictation.kind} if dictation and unsure else given
-        if state.subjects and not TALK.issuperset(tokens.words):
+        if state.subjects and not TALK.issuperset(tokens.distinct):
             # A question that was not understood vouches for one reply, and not for all that follows.
             settled = settled | {kinds.OTHER}
         if dictation and dictation.kind == kinds.CARD:
@@ -95,10 +100,18 @@ def across_gap(state: MaskState) -> MaskState:
     return MaskState(tuple(subjects), last, state.wary, state.check)
 
 
+def _check_after(check: Check, asked: list[str]) -> Check:
+    """How an identity check stands after the agent asks for these kinds."""
+    if not _PROOFS.isdisjoint(asked):
+        return Check.LIKELY
+    is_part_of_it = asked[0] in SECRETS or asked[0] in (kinds.NAME, kinds.ADDRESS)
+    return check and (Check.LIKELY if is_part_of_it or check is Check.ANNOUNCED else Check.NONE)
+
+
 def _merged(subjects: tuple[Subject, ...]) -> tuple[Subject, ...]:
     """One of each kind, at its greatest weight, with those that were asked for first."""
     by_kind: dict[str, Subject] = {}
-    for subject in sorted(subjects, key=lambda subject: subject.weight is not Weight.ASKED):
+    for subject in sorted(subjects, key=lambda subject: subject.weight is not ASKED):
         known = by_kind.setdefault(subject.kind, subject)
         if subject.weight > known.weight:
             by_kind[subject.kind] = Subject(subject.kind, subject.weight, known.age)
@@ -115,31 +128,32 @@ def _may_ask_for_a_code(tokens: Tokens, cues: list[Cue], asked: list[str], about
 def _accepts(tokens: Tokens, kind: str) -> bool:
     """Whether the agent's turn ends a value. After a few words on a password, another try may come."""
     if kind in (kinds.PASSWORD, kinds.SECURITY_ANSWER):
-        return len(tokens.words) > _LONGEST_MURMUR or not _ACCEPTING.isdisjoint(tokens.words)
-    return not (_MURMURS if kind in kinds.WORDED else TALK).issuperset(tokens.words)
+        return len(tokens.words) > _LONGEST_MURMUR or not _ACCEPTING.isdisjoint(tokens.distinct)
+    return not (_MURMURS if kind in kinds.WORDED else TALK).issuperset(tokens.distinct)
 
 
 def _left_behind(state: MaskState, tokens: Tokens, raised: list[Subject], *, read_back: bool) -> set[str]:
     """The kinds that the agent, after this turn, is no longer waiting for."""
-    if not state.subjects:
+    last = state.dictation
+    if not (state.subjects and (raised or last)):
         return set()
-    spoken_of, last = {subject.kind for subject in state.subjects}, state.dictation
-    if any(subject.weight is Weight.ASKED for subject in raised):
+    spoken_of = {subject.kind for subject in state.subjects}
+    if raised and raised[0].weight is ASKED:
         return spoken_of
     left = spoken_of - SECRETS if any(subject.kind in SECRETS for subject in raised) else set()
     if last and last.kind in kinds.WORDED and last.age <= 1:
-        accepts = read_back or not _ACCEPTING.isdisjoint(tokens.words)
+        accepts = read_back or not _ACCEPTING.isdisjoint(tokens.distinct)
         if len(tokens.words) > _LONGEST_MURMUR or (accepts and last.kind != kinds.EMAIL):
             left.add(last.kind)
     return left
 
 
 def _aged(subject: Subject, *, settled: bool) -> Subject | None:
-    is_awaited = subject.weight is Weight.ASKED and subject.kind in SECRETS
-    life = _LIFE[subject.weight] if subject.kind in kinds.NUMERIC or is_awaited else _WORDED_LIFE
-    if subject.weight is Weight.ASKED and (settled or subject.age >= life):
-        return Subject(subject.kind, Weight.NAMED, max(subject.age, 3)) if subject.kind in SECRETS else None
-    return Subject(subject.kind, subject.weight, subject.age + 1) if subject.age < life else None
+    kind, weight, age = subject.kind, subject.weight, subject.age
+    life = _LIFE[weight] if kind in kinds.NUMERIC or (weight is ASKED and kind in SECRETS) else _WORDED_LIFE
+    if weight is ASKED and (settled or age >= life):
+        return Subject(kind, Weight.NAMED, max(age, 3)) if kind in SECRETS else None
+    return Subject(kind, weight, age + 1) if age < life else None
 
 
 def _is_stray_verb(tokens: Tokens, cue: Cue) -> bool:

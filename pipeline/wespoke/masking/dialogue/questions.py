@@ -7,14 +7,19 @@ from wespoke.masking import kinds
 from wespoke.masking.cues.access import KEYING
 from wespoke.masking.cues.ambiguity import TEXTED
 from wespoke.masking.cues.cue import Cue
-from wespoke.masking.dialogue.checks import MOVING_ON, is_security_question, recalls_long_ago
 from wespoke.masking.dialogue.requests import is_request
 from wespoke.masking.kinds import SECRETS
-from wespoke.masking.state import Check, MaskState
+from wespoke.masking.learned.inputs import PASSES
+from wespoke.masking.state import ASKED, Check, MaskState
 from wespoke.masking.text.everyday_words import DETERMINERS, FUNCTION_WORDS, NEGATIONS, QUESTION_WORDS, TALK
 from wespoke.masking.text.number_words import ORDINALS, VALUES
 from wespoke.masking.text.tokens import Tokens, word_set
 
+_CLEARLY_ASKED = SECRETS - {kinds.ACCOUNT_NUMBER, kinds.NUMBER}
+"""The other two are often guesses, from the word "account" or from a check."""
+_LONGEST_PROMPT = 18
+"""A longer turn asks for nothing unless it has the form of a question."""
+_MOVING_ON = word_set("help else today assist ayudar ayudarle")
 _WHICH = word_set("what whats which where que cual donde")
 _THANKS = word_set("thanks thank you ok okay great lovely perfect right so um uh now gracias vale")
 _OPENINGS = frozenset(
@@ -38,23 +43,32 @@ _PAPERS = word_set("""
     label sticker box packaging packet letter notice receipt slip tag barcode paperwork form bottle
     underneath bottom dial meter etiqueta caja
 """)
+_POLITE_WORDS = word_set("can could read tell give digame dice")
 _POLITE_REQUEST = re.compile(
     r"\b(?=[crtgdm])(?:(?:can|could) you|read (?:me|out|it)|tell me|give me|digame|me lo dice)\b"
 )
 
 
-def asked_for(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check) -> list[str]:
+def asked_for(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check, act: str) -> list[str]:
     """The kinds, in the order in which they should be answered. `cues` are those that had no value."""
-    if recalls_long_ago(tokens):
-        return [kinds.SECURITY_ANSWER]
+    if act == PASSES:
+        cues = [cue for cue in cues if cue.names or cue.kind != kinds.SECURITY_ANSWER]
     asked = _next_part(state, tokens) or (_by_name(tokens, cues) if cues else [])
-    if (
-        check
-        and SECRETS.isdisjoint(set(asked) - {kinds.ACCOUNT_NUMBER})
-        and is_security_question(state, check, tokens, cues)
-    ):
-        return [kinds.SECURITY_ANSWER]
-    return asked or _unnamed(state, tokens, cues, check)
+    if asked and _is_asked_again(state, tokens):
+        return []
+    asked = asked or _unnamed(state, tokens, cues, check)
+    if act == kinds.PASSWORD and any(cue.kind == kinds.NUMBER for cue in cues):
+        # "The four digits you chose."
+        act = kinds.PIN
+    is_spotted = act in SECRETS and (asked or len(tokens.words) <= _LONGEST_PROMPT)
+    return [act] if is_spotted and _CLEARLY_ASKED.isdisjoint(asked) else asked
+
+
+def _is_asked_again(state: MaskState, tokens: Tokens) -> bool:
+    """Whether a question with no word of its own stands for one that had no answer: "when is it"."""
+    return FUNCTION_WORDS.issuperset(tokens.distinct) and any(
+        subject.weight is ASKED and subject.kind in SECRETS for subject in state.subjects
+    )
 
 
 def _next_part(state: MaskState, tokens: Tokens) -> list[str]:
@@ -68,7 +82,7 @@ def _next_part(state: MaskState, tokens: Tokens) -> list[str]:
         parts = _CHARACTERS
     else:
         return []
-    asks = not parts.isdisjoint(tokens.words) and FUNCTION_WORDS.issuperset(set(tokens.words) - parts)
+    asks = not parts.isdisjoint(tokens.distinct) and FUNCTION_WORDS.issuperset(set(tokens.words) - parts)
     return [last.kind] if asks else []
 
 
@@ -137,7 +151,7 @@ def _is_object(tokens: Tokens, cue: Cue, beside_names: bool) -> bool:
 
 def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check) -> list[str]:
     """The same again, something spoken of just before the question, or whatever it is about."""
-    words, last = tokens.words, state.dictation
+    words, last = tokens.distinct, state.dictation
     new_words = not _NOTHING_NEW.issuperset(words)
     if last and last.kind in SECRETS and last.age == 0 and not new_words and not _RETRIES.isdisjoint(words):
         return [last.kind]
@@ -154,13 +168,13 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check) ->
     if hinted := [cue.kind for cue in cues if cue.kind in kinds.NUMERIC]:
         # After "what's wrong with the card?", the hint only stays the subject.
         return hinted[:1] if not _READING.isdisjoint(words) else []
-    if not cues and check is Check.ANNOUNCED and MOVING_ON.isdisjoint(words):
+    if not cues and check is Check.ANNOUNCED and _MOVING_ON.isdisjoint(words):
         return [kinds.NUMBER]
     if _asks_for_digits(tokens) and not cues and not (last and last.age <= 1 and not new_words):
         return [] if any(subject.age <= 2 for subject in state.subjects) and not new_words else [kinds.NUMBER]
     if len(cues) == 1 and cues[0].kind in kinds.IDENTIFIERS and not {"what", "which"}.isdisjoint(words):
         return [cues[0].kind]
-    return [kinds.OTHER] if new_words or not MOVING_ON.isdisjoint(words) else []
+    return [kinds.OTHER] if new_words or not _MOVING_ON.isdisjoint(words) else []
 
 
 def _is_question(tokens: Tokens) -> bool:
@@ -170,7 +184,7 @@ def _is_question(tokens: Tokens) -> bool:
     return (
         " ".join(words[opening : opening + 2]) in _OPENINGS
         or "?" in tokens.text
-        or bool(_POLITE_REQUEST.search(tokens.lower))
+        or (not _POLITE_WORDS.isdisjoint(tokens.distinct) and bool(_POLITE_REQUEST.search(tokens.lower)))
         or words[:2] in (["a", "que"], ["en", "que"])
         or (not _NUMBERS.isdisjoint(words[-2:]) and NEGATIONS.isdisjoint(words[1:]))
     )
@@ -179,7 +193,7 @@ def _is_question(tokens: Tokens) -> bool:
 def _refers_to(tokens: Tokens, cue: Cue) -> bool:
     """False if a new question follows the cue: "I've reset your password. Which browser is it?"."""
     rest = tokens.words[cue.last + 1 :]
-    return not QUESTION_WORDS.isdisjoint(rest) and TALK.issuperset(rest) and MOVING_ON.isdisjoint(rest)
+    return not QUESTION_WORDS.isdisjoint(rest) and TALK.issuperset(rest) and _MOVING_ON.isdisjoint(rest)
 
 
 def names_nothing(tokens: Tokens) -> bool:
@@ -248,7 +262,7 @@ def _topic(tokens: Tokens, cues: list[Cue]) -> str | None:
 
 def _asks_for_digits(tokens: Tokens) -> bool:
     """Whether it asks for a number without saying of what: "and a number", not "the locker number"."""
-    return not _NUMBERS.isdisjoint(tokens.words) and any(
+    return not _NUMBERS.isdisjoint(tokens.distinct) and any(
         word in _NUMBERS
         and (word not in ("number", "numero") or tokens.word(index - 1) in TALK or not index)
         and tokens.word(index + 1) not in ("of", "de")

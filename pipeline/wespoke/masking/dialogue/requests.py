@@ -52,7 +52,7 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
         # "And your PIN?" asks, and so does "your PIN is", but "your PIN is blocked" does not.
         ends = tokens.opens_clause(cue.last + 1) or tokens.opens_clause(cue.last + 2)
         return ends or tokens.word(cue.last + 1) not in _STATEMENTS
-    if lead[-1] in _REQUESTS:
+    if lead[-1] in _REQUESTS and lead[-3:-1] not in (["after", "you"], ["once", "you"], ["when", "you"]):
         has_it = lead[-1] in ("have", "got") and lead[-2:-1] in (["i"], ["we"], ["i've"], ["we've"])
         may_i = not {"can", "could", "may"}.isdisjoint(lead)
         return NEGATIONS.isdisjoint(lead[-4:]) and (may_i or not has_it)

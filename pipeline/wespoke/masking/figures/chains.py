@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 
 from wespoke.masking.figures.pieces import Form
-from wespoke.masking.figures.runs import PHONE_AND_ANOTHER, Run, find_runs, is_year
+from wespoke.masking.figures.runs import LONGEST_PAUSE, PHONE_AND_ANOTHER, Run, find_runs, is_year
 from wespoke.masking.text.everyday_words import FILLERS, TALK
 from wespoke.masking.text.letters import is_letter
 from wespoke.masking.text.number_words import SOUND_ALIKES
@@ -11,7 +11,6 @@ from wespoke.masking.text.tokens import Tokens
 
 _PHRASAL_VERBS = (["hang"], ["hold"], ["go"], ["followed"], ["as"])
 _CENTS = ("49", "50", "95", "99")
-_LONGEST_PAUSE = 8
 
 
 def find_numbers(tokens: Tokens, taken: Container[int]) -> list[Run]:
@@ -22,7 +21,7 @@ def find_numbers(tokens: Tokens, taken: Container[int]) -> list[Run]:
         before = chains[-1][-1] if chains else None
         if run.form is Form.MEASURE:
             continue
-        if before and run.first - before.last <= _LONGEST_PAUSE:
+        if before and run.first - before.last <= LONGEST_PAUSE:
             run.follows = _follows(tokens, before, run)
         if (
             before

@@ -17,6 +17,7 @@ from wespoke.masking.text.number_words import (
     SOUND_ALIKES,
     SPOKEN_SEPARATORS,
     STARTERS,
+    VALUES,
 )
 from wespoke.masking.text.tokens import Tokens
 
@@ -24,6 +25,8 @@ _PLAIN_GAP = re.compile(r"[ \t()_*|/\\~+-]{0,5}| \. |\.")
 _JOINABLE = (Form.DIGITS, Form.SOUND_ALIKE, Form.DATE_WORD)
 _DIGIT_PAIRS = frozenset(product(DIGIT_LIKE, DIGIT_LIKE | SPOKEN_SEPARATORS))
 _MINUTES_AND_CENTS = ("15", "30", "45", "95", "99")
+LONGEST_PAUSE = 8
+"""How many words may part two runs of one number."""
 PHONE_AND_ANOTHER = [{phone, other} for phone in (10, 11) for other in (5, 7, 8)]
 
 
@@ -57,12 +60,32 @@ def is_year(digits: str) -> bool:
 
 def may_hold_spoken_number(tokens: Tokens, *, expected: bool) -> bool:
     """A cheap test. Sound-alikes with no true number word count only where a value is `expected`."""
-    words = tokens.words
-    if not STARTERS.isdisjoint(words):
+    if not STARTERS.isdisjoint(tokens.distinct):
         return True
-    if not expected or SOUND_ALIKES.keys().isdisjoint(words):
+    if not expected or not (alikes := DIGIT_LIKE & tokens.distinct) or SOUND_ALIKES.keys().isdisjoint(alikes):
         return False
-    return len(words) == 1 or not _DIGIT_PAIRS.isdisjoint(pairwise(words))
+    words = tokens.words
+    may_pair = (
+        len(alikes) > 1 or words.count(*alikes) > 1 or not SPOKEN_SEPARATORS.isdisjoint(tokens.distinct)
+    )
+    return len(words) == 1 or (may_pair and not _DIGIT_PAIRS.isdisjoint(pairwise(words)))
+
+
+def has_only_small_numbers(tokens: Tokens, most: int) -> bool:
+    """A cheap test that no number has more digits, even with all that it may be dictated with."""
+    words, last, digits = tokens.words, 0, 0
+    for index in [index for index, word in enumerate(words) if word in STARTERS or word.isdigit()]:
+        word = words[index]
+        if index - last > LONGEST_PAUSE:
+            digits = 0
+        digits += len(word) if word.isdigit() else 1 if VALUES.get(word, 10) < 10 else 2
+        for near in words[max(0, index - 2) : index + 3]:
+            if near in DIGIT_LIKE:
+                digits += 1 if near in SOUND_ALIKES else most
+        if digits > most or word in SCALES or word in REPEATS:
+            return False
+        last = index
+    return digits > 0
 
 
 def find_runs(tokens: Tokens, taken: Container[int]) -> list[Run]:
@@ -70,7 +93,7 @@ def find_runs(tokens: Tokens, taken: Container[int]) -> list[Run]:
     groups: list[list[Piece]] = []
     for piece in read_pieces(tokens, taken):
         group = groups[-1] if groups else []
-        joins = bool(group) and _joins(tokens, group, piece)
+        joins = bool(group) and piece.first - group[-1].last <= 3 and _joins(tokens, group, piece)
         if is_measure(tokens, piece, group if joins else []):
             piece.form = Form.MEASURE
             price = tokens.word(piece.last + 1) in MONEY_OR_CLOCK
@@ -81,12 +104,15 @@ def find_runs(tokens: Tokens, taken: Container[int]) -> list[Run]:
             group.append(piece)
         else:
             groups.append([piece])
+    # Most groups of one sound-alike are the words "to" and "for".
+    if len(tokens.words) > 1:
+        groups = [group for group in groups if len(group) > 1 or group[0].form is not Form.SOUND_ALIKE]
     return [run for group in groups if (run := _run_of(tokens, group))]
 
 
 def _joins(tokens: Tokens, group: list[Piece], piece: Piece) -> bool:
     before = group[-1]
-    if before.form not in _JOINABLE or piece.form not in _JOINABLE or piece.first - before.last > 3:
+    if before.form not in _JOINABLE or piece.form not in _JOINABLE:
         return False
     between = tokens.words[before.last + 1 : piece.first]
     gaps = tokens.gaps[before.last + 1 : piece.first + 1]

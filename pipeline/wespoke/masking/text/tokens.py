@@ -6,7 +6,11 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
-_TOKEN = re.compile(r"([a-z]++(?:'(?:t|m|re|ve|ll|d|clock)\b|)|[0-9]+|'(?<=[a-z]')s\b|[^\W\x00-\x7f]+)")
+_TOKEN = re.compile(
+    r"([a-z0-9'\x80-\U0010ffff](?:(?<=[a-z])[a-z]*+(?:'(?:t|m|re|ve|ll|d|clock)\b|)|(?<=[0-9])[0-9]*"
+    r"|(?<=[a-z]')s\b|(?<=[^\W\x00-\x7f])[^\W\x00-\x7f]*))"
+)
+"""A word, figures, "'s" or a word of another script. It starts with one class, since that is fastest."""
 _CLAUSE_BREAK = re.compile(r"[,;:!?\n()\[\]]|\.\s|\.\.|\s-")
 _SENTENCE_BREAK = re.compile(r"[;!?\n]|\.\s")
 _LOOK_ALIKES = dict(
@@ -49,7 +53,7 @@ _FOLDING = _Folding()
 class Tokens:
     """`words[i]` is in lower case, and `gaps[i]` is what stands before it. A last gap ends the turn."""
 
-    __slots__ = ("_offsets", "_original", "_parts", "_places", "gaps", "lower", "text", "words")
+    __slots__ = ("_offsets", "_original", "_parts", "_places", "distinct", "gaps", "lower", "text", "words")
 
     def __init__(self, original: str) -> None:
         self._original = original
@@ -57,6 +61,7 @@ class Tokens:
         self.lower = self.text.lower()
         self._parts = _TOKEN.split(self.lower)
         self.words: list[str] = self._parts[1::2]
+        self.distinct = set(self.words)
         self.gaps: list[str] = self._parts[::2]
         self._offsets: list[int] = []
         self._places: list[int] = []
@@ -84,6 +89,12 @@ class Tokens:
     def written(self, index: int) -> str:
         """The word with its capitals."""
         return self.text[self.start(index) : self.end(index)]
+
+    def with_capitals(self, start: int, end: int) -> list[int]:
+        """Which of `words[start:end]` begin with a capital."""
+        self._offset(0)
+        text, offsets = self.text, self._offsets[2 * start : min(2 * end, len(self._parts) - 1) : 2]
+        return [index for index, offset in enumerate(offsets, start) if text[offset].isupper()]
 
     def found(self, first: int, last: int, kind: str) -> Found:
         return Found(self.start(first), self.end(last), kind)

@@ -212,7 +212,7 @@ def find_introduced(phrases: Phrases, kind: str, cue: Cue | None) -> Iterator[Fo
     Near its `cue`, less is needed: "it asks for my first pet, I said Rex", "the password I had was Rex".
     """
     tokens, given = phrases.tokens, None
-    if cue is None and _SETTING.isdisjoint(tokens.words) and CHANGING.isdisjoint(tokens.words):
+    if cue is None and _SETTING.isdisjoint(tokens.distinct) and CHANGING.isdisjoint(tokens.distinct):
         return
     for first in range(1, len(tokens.words)):
         is_another = tokens.words[first - 1] == "or" and given == first - 2

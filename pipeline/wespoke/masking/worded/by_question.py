@@ -22,14 +22,16 @@ from wespoke.masking.text.tokens import Found, Tokens, word_set
 from wespoke.masking.worded.phrases import INSIDE, INTRODUCERS, Phrases
 
 _CREDENTIALS = kinds.WORDED - {kinds.EMAIL}
-_REFUSALS = word_set("don't dont can't cant cannot forgot forgotten won't never why didn't haven't olvide")
+_REFUSALS = word_set(
+    "don't dont can't cant cannot forgot forgotten won't never why didn't haven't rather olvide"
+)
 _AFTER_A_PHRASE = FILLERS | LEAD_INS | word_set("did does if")
 _OPENING_WORDS = word_set("new old our my all one much never always")
 _BEFORE_A_REPLY = INTRODUCERS | word_set("um uh er erm eh oh hmm yes yeah yep ok okay sure right so well si")
 _MOST_EVERYDAY_WORDS = 4
 _LONGEST_BRIEF_REPLY = 6
 _STALLING = _REFUSALS | word_set(
-    "moment minute second check look pardon idea clue unsure gosh god dear course"
+    "moment minute second check look looking pardon idea clue unsure gosh god dear course"
 )
 
 

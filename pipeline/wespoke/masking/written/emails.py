@@ -29,12 +29,19 @@ _MOST_EVERYDAY_WORDS = 3
 _MOST_WORDS = 48
 
 
+def may_hold_email(tokens: Tokens) -> bool:
+    """A cheap test."""
+    return _has_hint(tokens.lower) or not _AT.isdisjoint(tokens.distinct)
+
+
+def _has_hint(text: str) -> bool:
+    has_provider = "gmail" in text or "hotmail" in text or "yahoo" in text or "outlook" in text
+    return has_provider or "icloud" in text or "@" in text
+
+
 def find_emails(tokens: Tokens, expected: bool) -> Iterator[Found]:
     """`expected` says that an address was asked for, so that "sam at acme dot com" is not a web site."""
-    words, text = tokens.words, tokens.lower
-    has_hint = "@" in text or "mail" in text or "yahoo" in text or "outlook" in text or "icloud" in text
-    if not has_hint and _AT.isdisjoint(words):
-        return
+    words, has_hint = tokens.words, _has_hint(tokens.lower)
     expected = expected or not {"email", "mail", "correo"}.isdisjoint(words)
     done = -1
     for index, word in enumerate(words):
