@@ -146,8 +146,7 @@ class TurnSearch:
 
     def numbers(self, masked: frozenset[str], allowed: AllowList, *, every_run: bool) -> None:
         tokens = self._tokens
-        expected = bool(self._spoken_of) and (self._caller or not masked.isdisjoint(self._spoken_of))
-        if not (self._has_figures or may_hold_spoken_number(tokens, expected=expected)):
+        if not (self._has_figures or may_hold_spoken_number(tokens, expected=bool(self._spoken_of))):
             return
         wary = self._about_access or self._state.wary > 0
         is_alert = every_run or (wary and self._caller) or self._expects_a_number()
@@ -186,7 +185,7 @@ class TurnSearch:
         last = self._state.dictation
         return (
             not _EXPLAINING.isdisjoint(self._spoken_of_here)
-            or not SECRETS.isdisjoint(self._spoken_of if self._caller else self._asked)
+            or not SECRETS.isdisjoint(self._spoken_of)
             or (self._caller and self._asked not in ([], [kinds.OTHER]))
             or (last is not None and last.kind in _EXPLAINING)
         )
@@ -240,7 +239,7 @@ class TurnSearch:
         last = self._dictation
         if last and last.kind in _REMEMBERED and scene >= Scene.PASSWORD and is_talk(tokens, spotted.odds):
             # What the rules took for the answer stays masked, but the answer is still to come.
-            self._dictation = None
+            self._dictation = Dictation(last.kind, lengths=last.lengths, doubtful=True)
 
     def custom(self) -> None:
         self.found += self._recognizers.search(self._tokens.text, kinds.CUSTOM)

@@ -53,6 +53,8 @@ class Dictation(Struct, frozen=True, array_like=True):
     age: int = 0
     finished: bool = False
     """Whether it has reached its end: an e-mail address its domain, a number its last digits."""
+    doubtful: bool = False
+    """Whether it was probably mere talk. It then answers no question, but its read-back is still masked."""
 
     def is_unfinished(self) -> bool:
         """Whether more digits are still to come."""

@@ -2,11 +2,11 @@
 
 from wespoke.masking import kinds
 from wespoke.masking.cues.cue import Cue
+from wespoke.masking.dialogue.checks import check_after, check_in
 from wespoke.masking.dialogue.questions import asked_for, names_nothing
 from wespoke.masking.dialogue.requests import is_announcement
 from wespoke.masking.kinds import SECRETS
-from wespoke.masking.learned.inputs import ANNOUNCES, PASSES
-from wespoke.masking.state import ASKED, Check, Dictation, MaskState, Subject, Weight
+from wespoke.masking.state import ASKED, Dictation, MaskState, Subject, Weight
 from wespoke.masking.text.everyday_words import FILLERS, TALK
 from wespoke.masking.text.tokens import Tokens, word_set
 
@@ -16,9 +16,6 @@ _WORDED_LIFE = 4
 _DICTATION_LIFE = 6
 _WARY_LIFE = 2
 _MOST_SUBJECTS = 8
-
-_CHECKS = {ANNOUNCES: Check.ANNOUNCED, PASSES: Check.NONE}
-_PROOFS = frozenset({kinds.SECURITY_ANSWER, kinds.PASSWORD, kinds.PIN})
 
 _LONGEST_MURMUR = 8
 _ACCEPTING = word_set("""
@@ -48,7 +45,7 @@ def advance(
     wary = _WARY_LIFE if about_access else max(state.wary - 1, 0)
     if caller and not (cues or dictation or state.subjects or state.dictation):
         return state if wary == state.wary else MaskState(wary=wary, check=state.check)
-    given = {dictation.kind} if dictation else set()
+    given = {dictation.kind} if dictation and not dictation.doubtful else set()
     if cues:
         given.update(cue.kind for cue in cues if cue.answered)
         cues = [cue for cue in cues if not (cue.answered or _is_stray_verb(tokens, cue))][-_MOST_SUBJECTS:]
@@ -57,9 +54,9 @@ def advance(
         promises = cues and _may_announce(tokens, cues[-1]) and is_announcement(tokens, cues[-1])
         asked = [cues[-1].kind] if promises else []
     else:
-        check = _CHECKS.get(act, state.check)
+        check = check_in(state, tokens, act)
         asked = asked_for(state, tokens, cues, check, act)
-        check = _check_after(check, asked) if asked else check
+        check = check_after(check, asked) if asked else check
         if asked and SECRETS.isdisjoint(asked):
             wary = _WARY_LIFE if _may_ask_for_a_code(tokens, cues, asked, about_access) else 0
     raised = [Subject(kind, ASKED) for kind in asked] if asked else []
@@ -83,7 +80,7 @@ def advance(
     subjects = (*raised, *kept, *answered)
 
     last = state.dictation
-    if dictation is None and last and last.age < _DICTATION_LIFE:
+    if dictation is None and last and last.age < _DICTATION_LIFE and not last.doubtful:
         accepted = not (caller or last.is_unfinished()) and _accepts(tokens, last.kind)
         dictation = Dictation(last.kind, last.digits, last.lengths, last.age + 1, last.finished or accepted)
     return MaskState(subjects if len(subjects) < 2 else _merged(subjects), dictation, wary, check)
@@ -98,14 +95,6 @@ def across_gap(state: MaskState) -> MaskState:
     if not (last and last.kind in SECRETS and last.age <= 1):
         last = Dictation(kinds.SECURITY_ANSWER, age=1)
     return MaskState(tuple(subjects), last, state.wary, state.check)
-
-
-def _check_after(check: Check, asked: list[str]) -> Check:
-    """How an identity check stands after the agent asks for these kinds."""
-    if not _PROOFS.isdisjoint(asked):
-        return Check.LIKELY
-    is_part_of_it = asked[0] in SECRETS or asked[0] in (kinds.NAME, kinds.ADDRESS)
-    return check and (Check.LIKELY if is_part_of_it or check is Check.ANNOUNCED else Check.NONE)
 
 
 def _merged(subjects: tuple[Subject, ...]) -> tuple[Subject, ...]:
@@ -141,7 +130,7 @@ def _left_behind(state: MaskState, tokens: Tokens, raised: list[Subject], *, rea
     if raised and raised[0].weight is ASKED:
         return spoken_of
     left = spoken_of - SECRETS if any(subject.kind in SECRETS for subject in raised) else set()
-    if last and last.kind in kinds.WORDED and last.age <= 1:
+    if last and last.kind in kinds.WORDED and last.age <= 1 and not last.doubtful:
         accepts = read_back or not _ACCEPTING.isdisjoint(tokens.distinct)
         if len(tokens.words) > _LONGEST_MURMUR or (accepts and last.kind != kinds.EMAIL):
             left.add(last.kind)

@@ -7,6 +7,7 @@ from wespoke.masking import kinds
 from wespoke.masking.cues.access import KEYING
 from wespoke.masking.cues.ambiguity import TEXTED
 from wespoke.masking.cues.cue import Cue
+from wespoke.masking.dialogue.checks import MOVING_ON, is_security_question, recalls_long_ago
 from wespoke.masking.dialogue.requests import is_request
 from wespoke.masking.kinds import SECRETS
 from wespoke.masking.learned.inputs import PASSES
@@ -15,11 +16,12 @@ from wespoke.masking.text.everyday_words import DETERMINERS, FUNCTION_WORDS, NEG
 from wespoke.masking.text.number_words import ORDINALS, VALUES
 from wespoke.masking.text.tokens import Tokens, word_set
 
-_CLEARLY_ASKED = SECRETS - {kinds.ACCOUNT_NUMBER, kinds.NUMBER}
-"""The other two are often guesses, from the word "account" or from a check."""
+_NAMING = SECRETS - {kinds.ACCOUNT_NUMBER}
+"""That one is often a guess, from the word "account"."""
+_CLEARLY_ASKED = _NAMING - {kinds.NUMBER}
+"""And that is what any question in a check is taken to ask for."""
 _LONGEST_PROMPT = 18
 """A longer turn asks for nothing unless it has the form of a question."""
-_MOVING_ON = word_set("help else today assist ayudar ayudarle")
 _WHICH = word_set("what whats which where que cual donde")
 _THANKS = word_set("thanks thank you ok okay great lovely perfect right so um uh now gracias vale")
 _OPENINGS = frozenset(
@@ -51,11 +53,15 @@ _POLITE_REQUEST = re.compile(
 
 def asked_for(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check, act: str) -> list[str]:
     """The kinds, in the order in which they should be answered. `cues` are those that had no value."""
+    if recalls_long_ago(tokens):
+        return [kinds.SECURITY_ANSWER]
     if act == PASSES:
         cues = [cue for cue in cues if cue.names or cue.kind != kinds.SECURITY_ANSWER]
     asked = _next_part(state, tokens) or (_by_name(tokens, cues) if cues else [])
     if asked and _is_asked_again(state, tokens):
         return []
+    if check and _NAMING.isdisjoint(asked) and is_security_question(state, check, tokens, cues):
+        return [kinds.SECURITY_ANSWER]
     asked = asked or _unnamed(state, tokens, cues, check)
     if act == kinds.PASSWORD and any(cue.kind == kinds.NUMBER for cue in cues):
         # "The four digits you chose."
@@ -157,6 +163,8 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check) ->
         return [last.kind]
     if QUESTION_WORDS.isdisjoint(words) and not _is_question(tokens):
         return []
+    if check is Check.ANNOUNCED and tokens.words[-3:] == ["who", "you", "are"]:
+        return []
     named = [cue for cue in cues if cue.names and cue.kind in SECRETS]
     if named and (named[-1].kind not in kinds.WORDED or _refers_to(tokens, named[-1])):
         # "I've sent you a code. What is it?"
@@ -168,13 +176,13 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check) ->
     if hinted := [cue.kind for cue in cues if cue.kind in kinds.NUMERIC]:
         # After "what's wrong with the card?", the hint only stays the subject.
         return hinted[:1] if not _READING.isdisjoint(words) else []
-    if not cues and check is Check.ANNOUNCED and _MOVING_ON.isdisjoint(words):
+    if not cues and check is Check.ANNOUNCED and MOVING_ON.isdisjoint(words):
         return [kinds.NUMBER]
     if _asks_for_digits(tokens) and not cues and not (last and last.age <= 1 and not new_words):
         return [] if any(subject.age <= 2 for subject in state.subjects) and not new_words else [kinds.NUMBER]
     if len(cues) == 1 and cues[0].kind in kinds.IDENTIFIERS and not {"what", "which"}.isdisjoint(words):
         return [cues[0].kind]
-    return [kinds.OTHER] if new_words or not _MOVING_ON.isdisjoint(words) else []
+    return [kinds.OTHER] if new_words or not MOVING_ON.isdisjoint(words) else []
 
 
 def _is_question(tokens: Tokens) -> bool:
@@ -193,7 +201,7 @@ def _is_question(tokens: Tokens) -> bool:
 def _refers_to(tokens: Tokens, cue: Cue) -> bool:
     """False if a new question follows the cue: "I've reset your password. Which browser is it?"."""
     rest = tokens.words[cue.last + 1 :]
-    return not QUESTION_WORDS.isdisjoint(rest) and TALK.issuperset(rest) and _MOVING_ON.isdisjoint(rest)
+    return not QUESTION_WORDS.isdisjoint(rest) and TALK.issuperset(rest) and MOVING_ON.isdisjoint(rest)
 
 
 def names_nothing(tokens: Tokens) -> bool:

@@ -29,6 +29,7 @@ _REQUESTS = word_set("""
 _PREAMBLES = FILLERS - COPULAS - word_set("on in by got") | word_set(
     "security purposes reasons verification protection finally lastly first great lovely perfect brilliant"
 )
+_OCCASIONS = (["after", "you"], ["once", "you"], ["when", "you"])
 _COMING = word_set("coming incoming next below follows to follow up now first")
 _STATEMENTS = COPULAS | word_set("has have will should must can may needs reset link expires does ha")
 
@@ -52,7 +53,7 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
         # "And your PIN?" asks, and so does "your PIN is", but "your PIN is blocked" does not.
         ends = tokens.opens_clause(cue.last + 1) or tokens.opens_clause(cue.last + 2)
         return ends or tokens.word(cue.last + 1) not in _STATEMENTS
-    if lead[-1] in _REQUESTS and lead[-3:-1] not in (["after", "you"], ["once", "you"], ["when", "you"]):
+    if lead[-1] in _REQUESTS and not _is_an_occasion(tokens, index):
         has_it = lead[-1] in ("have", "got") and lead[-2:-1] in (["i"], ["we"], ["i've"], ["we've"])
         may_i = not {"can", "could", "may"}.isdisjoint(lead)
         return NEGATIONS.isdisjoint(lead[-4:]) and (may_i or not has_it)
@@ -60,6 +61,13 @@ def is_request(tokens: Tokens, cue: Cue) -> bool:
     return cue.kind == kinds.SECURITY_ANSWER and any(
         word in QUESTION_WORDS or word == "que" for word in question
     )
+
+
+def _is_an_occasion(tokens: Tokens, verb: int) -> bool:
+    """Whether it only says when: "what do you see after you enter your password"."""
+    lead = tokens.words[max(0, verb - 10) : verb]
+    is_asked_about = not QUESTION_WORDS.isdisjoint(lead[:-2])
+    return is_asked_about and lead[-2:] in _OCCASIONS and tokens.words[verb] in ("enter", "type", "use")
 
 
 def _is_prompt(tokens: Tokens, cue: Cue) -> bool:

@@ -2,10 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 
 from wespoke.masking import kinds
 from wespoke.masking.cues.cue import Cue
-from wespoke.masking.state import Dictation, MaskState, Subject, Weight
+from wespoke.masking.state import MOST_LENGTHS, Dictation, MaskState, Subject, Weight
 from wespoke.masking.text.everyday_words import (
     COPULAS,
     CORRECTIONS,
@@ -22,16 +23,15 @@ from wespoke.masking.text.tokens import Found, Tokens, word_set
 from wespoke.masking.worded.phrases import INSIDE, INTRODUCERS, Phrases
 
 _CREDENTIALS = kinds.WORDED - {kinds.EMAIL}
-_REFUSALS = word_set(
-    "don't dont can't cant cannot forgot forgotten won't never why didn't haven't rather olvide"
-)
+_REFUSALS = word_set("don't dont can't cant cannot forgot forgotten won't never why didn't haven't olvide")
 _AFTER_A_PHRASE = FILLERS | LEAD_INS | word_set("did does if")
+_AFTER_A_PASSWORD = _AFTER_A_PHRASE | FUNCTION_WORDS
 _OPENING_WORDS = word_set("new old our my all one much never always")
 _BEFORE_A_REPLY = INTRODUCERS | word_set("um uh er erm eh oh hmm yes yeah yep ok okay sure right so well si")
 _MOST_EVERYDAY_WORDS = 4
 _LONGEST_BRIEF_REPLY = 6
 _STALLING = _REFUSALS | word_set(
-    "moment minute second check look looking pardon idea clue unsure gosh god dear course"
+    "moment minute second check look pardon idea clue unsure gosh god dear course"
 )
 
 
@@ -106,6 +106,8 @@ def find_replies(
             last.kind,
             [p for p in _unexplained(phrases, cues) if continues(p, last) and (last.age <= 1 or p.spelled)],
         )
+        if not caller and last.age <= 1 and last.kind in kinds.REMEMBERED:
+            chosen = [*_repeated(phrases, last), *chosen]
     else:
         return
     for phrase in chosen:
@@ -151,6 +153,11 @@ def _whole_reply(phrases: Phrases, chosen: list[_Phrase]) -> list[_Phrase]:
         return chosen
     while phrases.is_free(first - 1) and tokens.words[first - 1] not in _BEFORE_A_REPLY:
         first -= 1
+    for index in range(last + 1, len(tokens.words)):
+        if tokens.opens_clause(index) or not phrases.is_free(index):
+            break
+        if tokens.words[index] not in _AFTER_A_PASSWORD:
+            last = index
     return [_Phrase(tokens, first, last)]
 
 
@@ -183,6 +190,8 @@ def _common_word(phrases: Phrases, question: Subject) -> list[_Phrase]:
     words = [tokens.words[index] for index in rest]
     if not 0 < len(rest) <= 2 or words[0] in FUNCTION_WORDS or not _STALLING.isdisjoint(words):
         return []
+    if words[-1] == "looking":
+        return []
     is_value = (
         len(words) == 1 or words[1] in VALUES or not (words[1] in FUNCTION_WORDS or words[1] in TROUBLE)
     )
@@ -196,6 +205,7 @@ def _answers(candidates: list[_Phrase], question: Subject, answered: bool) -> li
     for phrase in candidates:
         plain = phrase.opens and phrase.closes
         willing = _REFUSALS.isdisjoint(phrase.lead) and phrase.lead[-2:] != ["find", "my"]
+        willing = willing and ("rather", "not") not in pairwise(phrase.lead)
         if question.kind == kinds.EMAIL:
             is_all = plain and len(candidates) == 1 and _AFTER_A_PHRASE.issuperset(phrase.rest[:2])
             is_answer = (
@@ -238,10 +248,26 @@ def _continues(phrase: _Phrase, dictation: Dictation) -> bool:
     )
 
 
+def _repeated(phrases: Phrases, dictation: Dictation) -> Iterator[_Phrase]:
+    """Several words, even everyday ones, that have just the lengths of the value: "i love my dog"."""
+    tokens, size = phrases.tokens, len(dictation.lengths)
+    if size < 2 or (size == 2 and len(tokens.words) > _LONGEST_BRIEF_REPLY):
+        return
+    lengths = tuple(map(len, tokens.words))
+    for first in range(len(lengths) - size + 1):
+        last = first + size - 1
+        if lengths[first : last + 1] != dictation.lengths or TALK.issuperset(tokens.words[first : last + 1]):
+            continue
+        if not any(map(tokens.opens_clause, range(first + 1, last + 1))):
+            yield _Phrase(tokens, first, last)
+
+
 def _reads_back(phrase: _Phrase, dictation: Dictation) -> bool:
     """The state holds no value, so a read-back is known by the length of its first word."""
     if phrase.spelled:
         return True
+    if dictation.doubtful and tuple(map(len, phrase.words[:MOST_LENGTHS])) != dictation.lengths:
+        return False
     is_echo = phrase.opens and TALK.issuperset(phrase.lead) and (phrase.closes or phrase.rest[0] in TALK)
     if dictation.finished:
         is_echo = is_echo and len(phrase.lead) + len(phrase.rest) < 3
