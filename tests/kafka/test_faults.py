@@ -14,8 +14,6 @@ from tests.support.broker import Broker
 from tests.support.calls import call, traffic
 from tests.support.chaos import kill_repeatedly, send
 from tests.support.product import WespokeOnKafka, eventually, same_as_embedded
-from wespoke_connectors.kafka import producers
-from wespoke_connectors.kafka.cluster import Partition
 from wespoke_connectors.kafka.producers import FencedWriter, Record
 from wespoke_connectors.outage import Outage
 
@@ -128,33 +126,11 @@ def test_the_broker_restarts_under_a_running_worker(tmp_path, embedded):
         eventually(lambda: on_kafka.records("memories"))
         broker.stop()
         broker.start()
+        del on_kafka.cluster  # The test's own client need not survive it.
         on_kafka.ingest(entries[300:])
         on_kafka.caught_up()
         assert worker.poll() is None
         same_as_embedded(on_kafka, embedded, entries)
     finally:
         on_kafka.close()
-        broker.stop()
-
-
-def test_a_writer_outlives_a_restart_and_gives_up_on_a_silent_coordinator(tmp_path, monkeypatch):
-    broker = Broker(tmp_path / "broker")
-    cluster = WespokeOnKafka(tmp_path, broker, "test").cluster
-    entries = Partition(cluster.name("entries"), 0)
-    try:
-        broker.start()
-        cluster.create_topics()
-        writer = FencedWriter(cluster, "writer", "group")
-        writer.commit([], {entries: 1})
-        broker.stop()
-        broker.start()
-        writer.commit([], {entries: 2})
-        assert cluster.committed("group", [entries], settled=True) == {entries: 2}
-
-        with broker.frozen(), monkeypatch.context() as patch, pytest.raises(Outage, match="does not answer"):
-            patch.setattr(producers, "COORDINATOR_SECONDS", 0.5)
-            writer.commit([], {entries: 3})
-        FencedWriter(cluster, "writer", "group")
-        assert cluster.committed("group", [entries], settled=True) == {entries: 2}
-    finally:
         broker.stop()

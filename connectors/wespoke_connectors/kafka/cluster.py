@@ -3,10 +3,12 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from confluent_kafka import (
+    OFFSET_INVALID,
     Consumer,
     IsolationLevel,
     KafkaError,
@@ -25,6 +27,9 @@ from wespoke_schemas.topics import TOPICS, Topic
 TIMEOUT_SECONDS = 15
 MOST_RECORD_BYTES = 2 * 1024 * 1024
 HOUR_MS = 3_600_000
+_NEVER_SECONDS = 3600
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 # librdkafka reports each failed attempt; `Outage` says it once.
@@ -206,7 +211,11 @@ class Cluster:
         def ask() -> dict[Partition, int]:
             with self.admin() as admin:
                 answers = admin.list_offsets(wanted, isolation_level=level, request_timeout=TIMEOUT_SECONDS)
-                return {Partition(p.topic, p.partition): a.result().offset for p, a in answers.items()}
+                found = {Partition(p.topic, p.partition): a.result().offset for p, a in answers.items()}
+                # This is how librdkafka reports a request that timed out.
+                if OFFSET_INVALID in found.values():
+                    raise _timed_out()
+                return found
 
         return _retried(ask)
 
@@ -253,12 +262,25 @@ class Cluster:
                 idle.append(consumer)
 
     def members(self, group: str) -> int:
-        with self.admin() as admin:
-            answer = admin.describe_consumer_groups([group], request_timeout=TIMEOUT_SECONDS)[group]
-            return 0 if _failed_with(answer, KafkaError.GROUP_ID_NOT_FOUND) else len(answer.result().members)
+        def ask() -> int:
+            with self.admin() as admin:
+                # The wait is ours to end: librdkafka crashes if the coordinator is found after its timeout.
+                # It also stops looking for one that is not there yet, so time is left to ask again.
+                answer = admin.describe_consumer_groups([group], request_timeout=_NEVER_SECONDS)[group]
+                if wait([answer], TIMEOUT_SECONDS / 3).not_done:
+                    raise _timed_out()
+                if _failed_with(answer, KafkaError.GROUP_ID_NOT_FOUND):
+                    return 0
+                return len(answer.result().members)
+
+        return _retried(ask)
 
 
-def _retried(ask: Callable[[], dict[Partition, int]]) -> dict[Partition, int]:
+def _timed_out() -> KafkaException:
+    return KafkaException(KafkaError(KafkaError._TIMED_OUT))
+
+
+def _retried(ask: Callable[[], T]) -> T:
     """A new topic or group, or one on a restarted broker, has no leader for a moment."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
     while True:

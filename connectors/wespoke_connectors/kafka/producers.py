@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
-from threading import Thread
+from threading import Semaphore, Thread
 from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
@@ -13,6 +13,7 @@ from wespoke_connectors.outage import Outage
 BY_KEY = -1
 SEND_SECONDS = 30
 COORDINATOR_SECONDS = 10
+_FLUSH_SECONDS = 0.02
 
 
 class Record(NamedTuple):
@@ -55,20 +56,26 @@ class Publisher:
 
     def publish(self, records: Iterable[Record]) -> None:
         failures: list[KafkaError] = []
+        sent, reports = 0, Semaphore(0)
 
         def delivered(error: KafkaError | None, message: Message) -> None:
             if error:
                 failures.append(error)
+            reports.release()
 
         with self._cluster.reaching():
             try:
                 for record in records:
                     _produce(self._producer, record, delivered)
+                    sent += 1
                     self._producer.poll(0)
                     if failures:
                         break
             finally:
-                self._producer.flush()
+                # One whole flush would also wait for what other threads go on sending.
+                for _ in range(sent):
+                    while not reports.acquire(blocking=False):
+                        self._producer.flush(_FLUSH_SECONDS)
             if failures:
                 raise KafkaException(failures[0])
 
