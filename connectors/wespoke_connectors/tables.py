@@ -175,7 +175,10 @@ class Tables:
     def scrub_if_due(self) -> None:
         """Scrubs after a deletion: a small file at once, and a large one seldom enough to cost little."""
         if deleted := self.note("deleted"):
-            wait = (self.path.stat().st_size - SMALL_BYTES) * SCRUB_SECONDS_A_BYTE
+            ((size,),) = self.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            )
+            wait = (size - SMALL_BYTES) * SCRUB_SECONDS_A_BYTE
             if deleted == _SCRUBBING:
                 wait = max(wait, CUT_SHORT_SECONDS)
             if time.time() >= float(self.note("scrubbed") or 0) + wait:

@@ -100,7 +100,9 @@ class PartitionRunner(threading.Thread):
         writer = FencedWriter(self._cluster, self.name, self._group)
         mirror, work = Mirror(self._cluster, tables, self.number), self._new_work()
         if work.state:
-            with _loading:
+            with work.loading(), _loading:
+                if self._leaving.is_set():
+                    return
                 mirror.catch_up([work.state], self._leaving)
         self._committed = self._cluster.committed(self._group, self.inputs, settled=True)
         self._committed = self._cluster.first_offsets(self.inputs) | self._committed

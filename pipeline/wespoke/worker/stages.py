@@ -1,7 +1,6 @@
 """Wires each stage's logic to the work that a partition does."""
 
 import threading
-import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
@@ -49,7 +48,7 @@ def stage_work(
     )
     return {
         "intake": lambda: IntakeWork(decoders, envelope),
-        "conversation": lambda: ConversationWork(shared, time.monotonic()),
+        "conversation": lambda: ConversationWork(shared),
         "identity": lambda: StageWork(IdentityStage(keyring)),
         "llm": lambda: LlmWork(LlmStage(settings, models.llm), draining),
         "memory": lambda: StageWork(MemoryStage(settings)),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,6 +30,10 @@ class Work:
         self._outputs: list[Output] = []
         self.tally = Tally()
         """Of all that it has done since its last commit."""
+
+    def loading(self) -> AbstractContextManager[None]:
+        """Lasts while its state is loaded, or waits to be."""
+        return nullcontext()
 
     def accept(self, fetch: Fetch, now: float) -> None:
         raise NotImplementedError

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -44,18 +45,28 @@ class Shared:
     stopping: threading.Event
     backlog_at: float = 0.0
     entry_at: float = 0.0
+    loading: set[StageWork] = field(default_factory=set)
     steps: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(STEPS_AT_ONCE))
 
 
 class ConversationWork(StageWork):
-    def __init__(self, shared: Shared, now: float) -> None:
+    def __init__(self, shared: Shared) -> None:
         super().__init__(shared.stage)
         self._shared = shared
         self._batcher = Batcher(shared.cadence)
         self._stuck = False
         self._arrived: dict[Position, float] = {}
-        # The other partitions may still be loading, and may hold entries for this one.
-        shared.backlog_at = shared.entry_at = now
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """Its input may hold entries that other partitions are missing, so they wait as under a backlog."""
+        shared = self._shared
+        shared.loading.add(self)
+        try:
+            yield
+        finally:
+            shared.backlog_at = shared.entry_at = time.monotonic()
+            shared.loading.remove(self)
 
     def accept(self, fetch: Fetch, now: float) -> None:
         shared, (topic, partition) = self._shared, fetch.partition
@@ -91,11 +102,11 @@ class ConversationWork(StageWork):
 
     def _patience(self, now: float) -> float:
         shared = self._shared
-        if self._batcher.weight >= 2 * MOST_HELD or (
-            shared.draining and now > shared.entry_at + DRAIN_QUIET_SECONDS
-        ):
+        drained = shared.draining and not shared.loading and now > shared.entry_at + DRAIN_QUIET_SECONDS
+        if drained or self._batcher.weight >= 2 * MOST_HELD:
             return 0
-        return BACKLOG_PATIENCE if now < shared.backlog_at + shared.cadence.reorder_wait_seconds else 1
+        backlog = shared.loading or now < shared.backlog_at + shared.cadence.reorder_wait_seconds
+        return BACKLOG_PATIENCE if backlog else 1
 
     def due(self, now: float) -> float:
         if self._batcher.weight and (self._patience(now) == 0 or (self._early and not self._stuck)):
