@@ -63,8 +63,21 @@ ONE_CONVERSATION = {
         "A: we need [a photo|need] >> C: fine, I'm a [baker|role] >> A unsay: in fact there's no need",
         {"role: baker"},
     ),
+    "taking back twice": (
+        "C: I'm a [baker|role] >> C: I have a [yacht|vehicle] >> C unsay: joking >> C unsay: ignore that",
+        {"role: baker"},
+    ),
+    "taking back a joke that stored nothing": (
+        "C: no [sesame|allergy] >> A: noted >> C: I'm the king of Spain >> C unsay: joking",
+        {"allergy: sesame"},
+    ),
+    "a stray message after a promise": (
+        "C: buy milk >> A will: I'll [refund you|promise] >> C unsay: wrong window >> A unsay: ignored",
+        {"refund: refund them"},
+    ),
+    "a withdrawn offer": (f"{OFFER} >> A unsay: in fact I can't >> C yes: ok", set()),
     "taking back something much later": (
-        "C: I'm a [baker|role] >> A: hm >> C: hm >> A: hm >> C unsay: only joking",
+        "C: I'm a [baker|role] >> A: hm >> A: hm >> A: hm >> C unsay: only joking",
         {"role: baker"},
     ),
     "taking back one thing by name": (

@@ -63,6 +63,9 @@ class Dialogue(Struct, omit_defaults=True):
     open: tuple[Settled, ...] = ()
     matter: str = ""
     """What the caller came about, in their words."""
+    caller_turn: int = 0
+    agent_turn: int = 0
+    """Each side's latest turn, unless something has been taken back since."""
 
     def forget_context(self) -> None:
         """For when turns are missing: what follows may answer something that was not seen."""
@@ -82,9 +85,11 @@ def settle(dialogue: Dialogue, turn: Turn, tags: Tags) -> list[Claim]:
     if "unsay" in tags.acts and not any(mention.claim.ends for mention in mentions):
         settling.unsay()
     if by_caller:
+        dialogue.caller_turn = dialogue.turns
         settling.note_matter()
         settling.answer_offer(mentions)
     else:
+        dialogue.agent_turn = dialogue.turns
         settling.note_question(spans, mentions)
     for mention in sorted(mentions, key=lambda mention: not mention.claim.ends):
         if not mention.proposed:
@@ -102,12 +107,17 @@ class _Settling:
         self.claims: list[Claim] = []
 
     def unsay(self) -> None:
-        """Ends what was last stated or arranged. An agent cannot take back the caller's own words."""
+        """Ends what the speaker's last turn stated or arranged, and for an agent what was agreed since."""
         dialogue = self.dialogue
-        stated = dialogue.recent if self.turn.role == "customer" else ()
-        for settled in _latest(sorted((*stated, *dialogue.open), key=lambda settled: settled.turn)):
+        if self.turn.role == "customer":
+            said = [one for one in (*dialogue.recent, *dialogue.open) if one.turn == dialogue.caller_turn]
+        else:
+            said = [one for one in dialogue.open if one.turn >= dialogue.agent_turn > 0]
+            dialogue.offered = ()
+        for settled in said:
             if dialogue.turns - settled.turn <= _UNSAY_REACH:
                 self._end(settled.mention.claim)
+        dialogue.caller_turn = dialogue.agent_turn = 0
 
     def note_matter(self) -> None:
         wants = not self.acts.isdisjoint(("issue", "request", "ask"))
