@@ -80,6 +80,10 @@ class Prometheus:
         assert answer["status"] == "success", answer
         return [float(series["value"][1]) for series in answer["data"]["result"]]
 
+    def values(self, expression):
+        """Waits for some, since a scrape that times out leaves none for a moment."""
+        return eventually(lambda: self.query(expression))
+
     def active_alerts(self):
         """Pending or firing."""
         return {alert["labels"]["alertname"] for alert in self._http.get("alerts").json()["data"]["alerts"]}

@@ -94,8 +94,7 @@ def test_the_worker_counts_what_it_did(live):
 def test_every_query_of_the_dashboard_the_alerts_and_the_autoscaler_has_data(live):
     measured = [re.sub(r" (>|==) [\d *]+$|^absent", "", rule["expr"]) for rule in alerts().values()]
     for query in (*dashboard_queries(), *measured, scaling_query()):
-        values = live.prometheus.query(query)
-        assert values and any(map(math.isfinite, values)), query
+        assert any(map(math.isfinite, live.prometheus.values(query))), query
     eventually(lambda: live.prometheus.active_alerts() == {"WespokeDeadLetters"})
 
 
@@ -154,9 +153,9 @@ def test_lag_shows_when_every_worker_is_dead(live):
     live.worker.kill()
     live.store.ingest(decode(beekeeper("unread")))
     eventually(lambda: "WespokeNoWorkers" in live.prometheus.active_alerts())
-    assert live.prometheus.query(scaling_query()) == [4]
-    (age,) = live.prometheus.query("max(wespoke_oldest_unprocessed_seconds)")
-    eventually(lambda: live.prometheus.query("max(wespoke_oldest_unprocessed_seconds)")[0] > age > 0)
+    assert live.prometheus.values(scaling_query()) == [4]
+    (age,) = live.prometheus.values("max(wespoke_oldest_unprocessed_seconds)")
+    eventually(lambda: live.prometheus.values("max(wespoke_oldest_unprocessed_seconds)")[0] > age > 0)
 
     shown = live.product.run("status", status=1).stdout
     assert "No worker runs these stages: conversation" in shown

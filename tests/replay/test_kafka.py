@@ -129,6 +129,7 @@ def test_offsets_choose_conversations_and_expired_input_gives_way_to_messages(on
             runs.switch(store, name, print)
         require_live(store.tables)
 
+        eventually(lambda: not is_open(store, name))
         tend(store, days=6)
         assert [copy.name for copy in copies(store.tables)] == [name]
         tend(store, days=8)
