@@ -116,3 +116,9 @@ def test_names_can_be_masked_while_places_stay():
     assert talk(masker_with(policy={"NAME": "mask"}), "Ingrid Vasquez moved to Leeds.") == [
         "<NAME> moved to Leeds."
     ]
+
+
+def test_a_policy_that_masks_references_masks_a_short_one_that_the_agent_reads_out():
+    masker = Masker(MaskingSettings(policy={"REFERENCE": "mask"}))
+    lines = ("A: What's your member number?", "A: 451 is that right")
+    assert talk(masker, *lines)[1] == "<REFERENCE> is that right"

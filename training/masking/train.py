@@ -22,7 +22,7 @@ BASE = "sentence-transformers/all-MiniLM-L6-v2"
 EXAMPLES, PASSES, BATCH = 260_000, 2, 128
 WORD, HIDDEN = 32, 64
 SPECIAL = [UNKNOWN, END, "1999", *("0" * size for size in range(1, 8))]
-GATE_MARGINS = ((0.25, 0.5, 0.5, 1.75, 1.75, 2.75, 2.75), (0.5, 0.75, 0.75, 2.0, 2.0, 3.0, 3.0))
+GATE_MARGINS = ((0.25, 0.5, 0.5, 1.75, 1.75, 2.75, 2.75), (1.5, 1.75, 1.75, 3.0, 3.0, 4.0, 4.0))
 """For the agent and the caller in each scene: the log odds by which the gate errs towards letting through."""
 COMMON = 4000
 """The base model lists its words by frequency. Those after this many are rare."""

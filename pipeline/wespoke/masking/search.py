@@ -25,7 +25,13 @@ from wespoke.masking.text.letters import is_letter
 from wespoke.masking.text.tokens import Found, Tokens
 from wespoke.masking.worded.by_cue import find_introduced, find_offered, find_written_secrets
 from wespoke.masking.worded.by_question import find_replies
-from wespoke.masking.worded.by_spotter import find_spotted, is_only_a_cue, is_talk
+from wespoke.masking.worded.by_spotter import (
+    find_spotted,
+    is_only_a_cue,
+    is_passing_talk,
+    is_talk,
+    trusted_act,
+)
 from wespoke.masking.worded.phrases import Phrases
 from wespoke.masking.written.emails import find_emails, may_hold_email
 from wespoke.masking.written.patterns import (
@@ -150,6 +156,8 @@ class TurnSearch:
             return
         wary = self._about_access or self._state.wary > 0
         is_alert = every_run or (wary and self._caller) or self._expects_a_number()
+        # A reference or a house number can be of any length.
+        is_alert = is_alert or not masked.isdisjoint(kinds.KEPT_BY_DEFAULT)
         if not is_alert and has_only_small_numbers(tokens, 2 if self._caller else 3):
             return
         # Across a gap, even the figure of "6 digit code" is masked.
@@ -230,8 +238,11 @@ class TurnSearch:
         )
         if not (spotted := spotter().spot(tokens, scene, caller, is_cued)):
             return
-        self._act = spotted.act
-        if spotted.values:
+        if spotted.act:
+            is_named = any(cue.names and cue.kind in SECRETS for cue in self._cues)
+            self._act = trusted_act(tokens, spotted, scene, is_named=is_named)
+        is_prompted = is_cued or scene is not Scene.PLAIN or not SECRETS.isdisjoint(self._spoken_of_here)
+        if spotted.values and (is_prompted or not is_passing_talk(tokens, spotted)):
             phrases = Phrases(tokens, self._cues, self._taken)
             settled = allowed.words(tokens).union(*(tokens.within(v.start, v.end) for v in self.found))
             self.found += find_spotted(phrases, spotted.values, settled, self._explained)

@@ -1,4 +1,4 @@
-"""Stops, in a microsecond, the nineteen turns in twenty that the spotter need not read."""
+"""Stops, in a microsecond, the nine turns in ten that the spotter need not read."""
 
 from itertools import repeat
 

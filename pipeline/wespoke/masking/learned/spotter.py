@@ -40,6 +40,7 @@ _greatest = np.maximum.reduce
 class Spotted:
     act: str = ""
     """One of `ACTS`."""
+    act_odds: float = -inf
     values: list[tuple[int, int, str]] = field(default_factory=list)
     """The first word, the last word and the kind of each."""
     odds: float = -inf
@@ -92,7 +93,7 @@ class Spotter:
         if not caller:
             acts = _linear(_greatest(states), *self._acts).tolist()
             if max(acts) > LEVELS * _SURE_OF_ACT:
-                spotted.act = ACTS[1 + acts.index(max(acts))]
+                spotted.act, spotted.act_odds = ACTS[1 + acts.index(max(acts))], max(acts) / LEVELS
 
 
 @cache
