@@ -56,7 +56,8 @@ def advance(
     else:
         check = check_in(state, tokens, act)
         asked = asked_for(state, tokens, cues, check, act)
-        check = check_after(check, asked) if asked else check
+        confirms = dictation is not None and asked == [kinds.OTHER]
+        check = check_after(check, asked) if asked and not confirms else check
         if asked and SECRETS.isdisjoint(asked):
             wary = _WARY_LIFE if _may_ask_for_a_code(tokens, cues, asked, about_access) else 0
     raised = [Subject(kind, ASKED) for kind in asked] if asked else []
