@@ -6,7 +6,7 @@ from wespoke.extraction.local.slots import ENTITIES, OPEN, PREFERENCES
 from wespoke.extraction.local.tags import Span, Tags
 from wespoke.extraction.local.values import IDENTIFIERS
 
-_SURE, _LIKELY = 0.55, 0.5
+_SURE, _LIKELY = 0.6, 0.5
 _MOST_A_TURN = 24
 _TRAITS = PREFERENCES | {
     *("name", "address", "city", "language", "role", "employer", "school", "vehicle", "device", "tech"),
