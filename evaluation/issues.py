@@ -94,8 +94,8 @@ def report(name: str = "issues.txt") -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dev", action="store_true", help="the cases on which the defaults were chosen")
-    report("issues-dev.txt" if parser.parse_args().dev else "issues.txt")
+    parser.add_argument("name", nargs="?", default="issues.txt", help=f"a file in {CASES}")
+    report(parser.parse_args().name)
     return 0
 
 

@@ -21,7 +21,8 @@ from typing import Any
 Json = dict[str, Any]
 
 HELD_OUT = Path(__file__).parent / "cases/memory.txt"
-COMPLAINTS = HELD_OUT.with_name("complaints.txt")
+HARDER = [HELD_OUT.with_name(name) for name in ("complaints.txt", "traps.txt")]
+"""Held out too. They have no target."""
 READ_AT = "2026-07-01T00:00:00Z"
 PERSONAL = ("facts", "preferences", "do_not")
 USEFUL_RELATIONS = {
@@ -170,19 +171,18 @@ def score_public(folder: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", type=Path, default=[HELD_OUT, COMPLAINTS], help="case files")
+    parser.add_argument("cases", nargs="*", type=Path, default=[HELD_OUT, *HARDER], help="case files")
     parser.add_argument("--explain", action="store_true", help="show what failed; not for held-out files")
     parser.add_argument("--public", type=Path, help="a folder with personaext, prefeval and banking77")
     arguments = parser.parse_args()
-    if arguments.explain and any(
-        path.resolve() in (HELD_OUT.resolve(), COMPLAINTS.resolve()) for path in arguments.cases
-    ):
+    held_out = {path.resolve() for path in (HELD_OUT, *HARDER)}
+    if arguments.explain and any(path.resolve() in held_out for path in arguments.cases):
         parser.error(f"a case that has been studied measures nothing: explain {HELD_OUT.stem}-dev.txt")
     results = {path: score_cases(path, arguments.explain) for path in arguments.cases}
-    results.pop(COMPLAINTS, None)  # They have no target.
     if arguments.public:
         score_public(arguments.public)
-    return int(any(passed < 0.75 or held < 0.92 for passed, held in results.values()))
+    judged = [result for path, result in results.items() if path not in HARDER]
+    return int(any(passed < 0.75 or held < 0.92 for passed, held in judged))
 
 
 if __name__ == "__main__":
