@@ -66,16 +66,23 @@ def scale_out(broker: Broker, entries: Entries) -> None:
 
 
 def latency(broker: Broker, entries: Entries) -> None:
-    """Each call comes whole with its `end`, from a new caller, so each takes the way through identity."""
     most = rate(broker, entries, [None])
+    print(f"Most: {most:.0f} turns/s. From a batch closing to its profile:")
+    for share in (1 / 2, 1 / 3):
+        cuts = quantiles(delays(broker, entries, most * share), n=100)
+        print(f"  at {most * share:.0f} turns/s, p50 {cuts[49]:.2f} s, p99 {cuts[98]:.2f} s")
+
+
+def delays(broker: Broker, entries: Entries, turns_a_second: float) -> list[float]:
+    """Each call comes whole with its `end`, from a new caller, so each takes the way through identity."""
     with deployment(broker) as product:
         started(product, [None])
         producer, closed, seen = product.producer(partitioner="murmur2_random", linger_ms=0), {}, {}
 
         def feed() -> None:
             began, sent = time.monotonic(), 0
-            for turns in conversations(entries[: int(most / 2 * LIVE_SECONDS)]):
-                time.sleep(max(began + sent / (most / 2) - time.monotonic(), 0))
+            for turns in conversations(entries[: int(turns_a_second * LIVE_SECONDS)]):
+                time.sleep(max(began + sent / turns_a_second - time.monotonic(), 0))
                 for entry in (*turns, end_of(turns)):
                     producer.produce(product.topic("entries"), json.dumps(entry), entry["conversation_id"])
                 closed[turns[0]["conversation_id"]], sent = time.monotonic(), sent + len(turns)
@@ -90,11 +97,7 @@ def latency(broker: Broker, entries: Entries) -> None:
                 for message in (message for message in poll(reader, 0.1) if not message.error()):
                     for interaction in json.loads(message.value() or "{}").get("recent_interactions", []):
                         seen.setdefault(interaction["conversation_id"], time.monotonic())
-    cuts = quantiles((seen[name] - at for name, at in closed.items()), n=100)
-    print(
-        f"Most: {most:.0f} turns/s. At half of it, from a batch closing to its profile, over {len(closed):,} "
-        f"batches: p50 {cuts[49]:.2f} s, p99 {cuts[98]:.2f} s"
-    )
+    return [seen[name] - at for name, at in closed.items()]
 
 
 def memory(broker: Broker, entries: Entries) -> None:
