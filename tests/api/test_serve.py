@@ -81,13 +81,13 @@ def test_a_replica_is_not_ready_until_it_has_caught_up(on_kafka, monkeypatch):
     class Opened:
         store = open_store(on_kafka.settings, create=True)
 
-    follow, released = Opened.store.mirror.follow, []
+    confirm, released = Opened.store.mirror.confirm, []
 
-    def held_back(topics, stop, changed):
+    def held_back(topics, stop):
         eventually(lambda: released or stop.is_set())
-        follow(topics, stop, changed)
+        confirm(topics, stop)
 
-    monkeypatch.setattr(Opened.store.mirror, "follow", held_back)
+    monkeypatch.setattr(Opened.store.mirror, "confirm", held_back)
     with Opened.store, serving(Opened) as api:
         assert [api.request("GET", path).status_code for path in ("/healthz", "/readyz", "/v1/profiles")] == [
             200,
