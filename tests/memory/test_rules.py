@@ -168,3 +168,58 @@ def test_a_profile_is_a_function_of_the_set_of_claims(claims, random):
     assert stored(*random.sample(claims, len(claims))) == profile
     assert all(item.evidence for item in profile.items())
     assert all(item.confidence <= 0.75 for item in profile.items() if item.source == "inferred")
+
+
+@pytest.mark.parametrize(
+    ("key", "one", "other"),
+    [
+        ("allergy", "nuts", "pine nuts"),
+        ("diet", "no meat", "no red meat"),
+        ("health", "hepatitis A", "hepatitis B"),
+        ("family", "sister", "sister-in-law"),
+        ("family", "son", "step son"),
+        ("note", "Has a dog", "Her sister has a dog allergy"),
+        ("order", "A-1234", "1234-B"),
+    ],
+)
+def test_a_value_within_another_may_be_another_thing(key, one, other):
+    for first, second in ((one, other), (other, one)):
+        profile = read(3, said(1, "fact", key, first), said(2, "fact", key, second))
+        assert values(profile) == sorted([one, other])
+
+
+@pytest.mark.parametrize(
+    ("key", "old", "new"),
+    [
+        ("address", "14 Mill Road, flat 2", "2 Mill Road"),
+        ("address", "Flat B, 14 Mill Road", "Flat A, 14 Mill Road"),
+        ("location", "New York", "York"),
+        ("name", "Anna Smith-Jones", "Anna Jones"),
+    ],
+)
+def test_a_new_value_replaces_one_that_has_all_its_words(key, old, new):
+    claims = [said(on, "fact", key, value, single=True) for on, value in enumerate((old, new))]
+    assert values(read(3, *claims)) == [new]
+
+
+@pytest.mark.parametrize(
+    ("key", "short", "full"),
+    [
+        ("name", "Ann Lee", "Ann Marie Lee"),
+        ("address", "14 Mill Road", "Flat B, 14 Mill Road, Leeds"),
+        ("location", "Leeds", "Headingley, Leeds"),
+        ("location", "Portland", "Portland Oregon"),
+        ("health", "diabetes", "type 2 diabetes"),
+        ("pet", "a dog", "dog called Rex"),
+    ],
+)
+def test_a_value_and_a_fuller_one_are_one_item(key, short, full):
+    for first, second in ((short, full), (full, short)):
+        assert values(read(3, said(1, "fact", key, first), said(2, "fact", key, second))) == [full]
+
+
+@pytest.mark.parametrize(
+    "notes", [("Is a smoker", "Is not a smoker"), ("Is no longer a smoker", "Is a smoker")]
+)
+def test_a_note_replaces_its_own_denial(notes):
+    assert values(read(3, *(said(on, "fact", "note", note) for on, note in enumerate(notes)))) == [notes[1]]

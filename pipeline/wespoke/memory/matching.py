@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from wespoke.memory.restating import adds_detail, denies
 from wespoke.memory.terms import stems, subject, terms
 from wespoke_schemas.claim import Claim, ItemKind
 from wespoke_schemas.profile import Item
@@ -15,8 +16,6 @@ Items = Callable[[ItemKind], Iterable[Item]]
 
 # Loose matches are sought among this many of a kind's newest items, which keeps a fold linear.
 _NEWEST = 64
-# A shorter value under these keys is another value: "Unlimited" is not "Unlimited Max".
-_EXACT_KEYS = frozenset(("plan", "role", "age", "general", "time_of_day", "day_of_week"))
 _CHANNELS = "call text email post"
 # An extractor may file one thing under any key of a group. "No cat" must not end an allergy to cats.
 _RELATED_KEYS = (
@@ -48,21 +47,25 @@ def _wishes(items: Items, *, against: bool) -> list[Item]:
 
 def fullest_value(claim: Claim, items: Items) -> str:
     """The claim's value, or a current one that says the same and more: "Ann Lee" for "Ann"."""
-    if claim.kind == "fact" and claim.key not in _EXACT_KEYS and (said := set(stems(claim.value))):
+    if claim.kind == "fact":
         for item in _newest(items, "fact"):
-            if item.key == claim.key and not item.expires_at and said < set(stems(item.value)):
+            if (
+                item.key == claim.key
+                and not item.expires_at
+                and adds_detail(item.key, item.value, claim.value)
+            ):
                 return item.value
     return claim.value
 
 
 def outdated_by(claim: Claim, items: Items) -> list[Item]:
     """Items in other slots that a new value restates more fully, or contradicts."""
-    said, about = set(stems(claim.value)), subject(claim.value)
+    about = subject(claim.value)
     if claim.source == "inferred" or claim.expires_at or not about:
         return []
     if claim.kind in ("fact", "entity"):
         alike = (item for item in _newest(items, claim.kind) if item.key == claim.key)
-        return [item for item in alike if set() < set(stems(item.value)) < said]
+        return [i for i in alike if adds_detail(i.key, claim.value, i.value) or denies(claim.value, i.value)]
     if claim.kind not in ("preference", "do_not"):
         return []
     opposed = _wishes(items, against=not _is_against(claim))

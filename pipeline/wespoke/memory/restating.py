@@ -1,0 +1,39 @@
+"""Whether two values under one key tell of the same thing.
+
+When in doubt they do not: a repeat costs a line of the profile, but a wrong match loses a fact.
+"""
+
+import re
+from functools import lru_cache
+
+from wespoke.memory.terms import stems
+
+# More words under these keys make another value: "Unlimited Max" is not "Unlimited", nor "pine nuts" "nuts".
+_EXACT_KEYS = frozenset(("plan", "role", "age", "general", "allergy", "diet", "note"))
+_DENYING = frozenset(stems("no not non never longer anymore"))
+_ALTERING = _DENYING | frozenset(stems("ex former step half law"))
+_HYPHEN = re.compile(r"(?<=[^\W\d_])-(?=[^\W\d_])")
+_LETTER_A = re.compile(r"\ba\b(?! [^\W\d_])", re.I)
+
+
+@lru_cache(8192)
+def _wording(value: str) -> tuple[str, ...]:
+    """Its stems, with "Smith-Jones" as one word, and with the A of "flat A", which is no article."""
+    return stems(_LETTER_A.sub("aa", _HYPHEN.sub("", value)))
+
+
+def adds_detail(key: str, full: str, short: str) -> bool:
+    """As "Ann Marie Lee" does to "Ann Lee": it has the same words in the same order, and more."""
+    theirs, ours = _wording(full), _wording(short)
+    if key in _EXACT_KEYS or not set() < set(ours) < set(theirs) or _ALTERING & set(theirs) - set(ours):
+        return False
+    if key == "location":
+        # York is not New York, but Leeds is "Headingley, Leeds".
+        return any(_wording(part)[: len(ours)] == ours for part in re.split(",| in ", full))
+    rest = iter(theirs)
+    return all(word in rest for word in ours)
+
+
+def denies(one: str, other: str) -> bool:
+    """They differ only in words such as "not"."""
+    return set() < set(_wording(one)) ^ set(_wording(other)) <= _DENYING
