@@ -173,7 +173,34 @@ def test_what_one_conversation_leaves(conversation, held):
 
 
 TWO_PROMISES = "A will: I'll [send a plumber|promise] and [refund the deposit|promise]"
+REFUND = "A will: I'll [refund|promise] order [48213|order]"
 TWO_CONVERSATIONS = {
+    "a promise for each order": (
+        f"{REFUND} >> A will: I'll also [refund|promise] order [77120|order]",
+        "C: the [refund|done] for order [48213|order] came",
+        {"order: 48213", "order: 77120", "refund: refund (order 77120)"},
+    ),
+    "another order's refund": (
+        f"{REFUND} >> C: I got the [refund|done] for order [77120|order]",
+        "C: the [money|done] for order [77120|order] came",
+        {"order: 48213", "order: 77120", "refund: refund (order 48213)"},
+    ),
+    "a report that names no order": (REFUND, "C: the [refund|done] came", {"order: 48213"}),
+    "a promise repeated without its order": (
+        REFUND,
+        "A will: I'll [refund|promise] it",
+        {"order: 48213", "refund: refund (order 48213)"},
+    ),
+    "a promise repeated with its order": (
+        "A will: I'll [refund|promise] it",
+        REFUND,
+        {"order: 48213", "refund: refund (order 48213)"},
+    ),
+    "a promise that ends in the order's noun": (
+        "A will: I'll [cancel order|promise] [48213|order]. Your ticket is [991|ticket]",
+        "C: hello",
+        {"order: 48213", "ticket: 991", "promise: cancel order 48213"},
+    ),
     "a first name keeps the full one": ("C: [Ann Lee|name]", "C: it's [Ann|name]", {"name: Ann Lee"}),
     "a nickname keeps the name": (
         "C: [Ann Lee|name]",

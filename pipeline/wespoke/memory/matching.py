@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from wespoke.memory.references import for_another, split_reference
 from wespoke.memory.restating import adds_detail, denies
 from wespoke.memory.terms import stems, subject, terms
 from wespoke_schemas.claim import Claim, ItemKind
@@ -45,27 +46,31 @@ def _wishes(items: Items, *, against: bool) -> list[Item]:
     return [item for item in wishes if _is_against(item) == against]
 
 
+def _under_its_key(claim: Claim, items: Items) -> Iterator[Item]:
+    return (item for item in _newest(items, claim.kind) if item.key == claim.key)
+
+
 def fullest_value(claim: Claim, items: Items) -> str:
     """The claim's value, or a current one that says the same and more: "Ann Lee" for "Ann"."""
-    if claim.kind == "fact":
-        for item in _newest(items, "fact"):
-            if (
-                item.key == claim.key
-                and not item.expires_at
-                and adds_detail(item.key, item.value, claim.value)
-            ):
+    if claim.kind in ("fact", "open_item"):
+        for item in _under_its_key(claim, items):
+            if not item.expires_at and adds_detail(item, claim):
                 return item.value
     return claim.value
 
 
 def outdated_by(claim: Claim, items: Items) -> list[Item]:
     """Items in other slots that a new value restates more fully, or contradicts."""
-    about = subject(claim.value)
-    if claim.source == "inferred" or claim.expires_at or not about:
+    if claim.source == "inferred" or claim.expires_at:
+        return []
+    if claim.kind == "open_item":
+        return [item for item in _under_its_key(claim, items) if adds_detail(claim, item)]
+    if not (about := subject(claim.value)):
         return []
     if claim.kind in ("fact", "entity"):
-        alike = (item for item in _newest(items, claim.kind) if item.key == claim.key)
-        return [i for i in alike if adds_detail(i.key, claim.value, i.value) or denies(claim.value, i.value)]
+        return [
+            item for item in _under_its_key(claim, items) if adds_detail(claim, item) or denies(claim, item)
+        ]
     if claim.kind not in ("preference", "do_not"):
         return []
     opposed = _wishes(items, against=not _is_against(claim))
@@ -76,9 +81,11 @@ def outdated_by(claim: Claim, items: Items) -> list[Item]:
 def ended_by(ending: Claim, items: Items) -> list[Item]:
     """What an ending claim ends when no item has its exact slot. With no value, it ends its whole key."""
     if not ending.value:
-        return [item for item in _newest(items, ending.kind) if item.key == ending.key]
+        return list(_under_its_key(ending, items))
     if ending.kind == "open_item":
-        return _closed_by(ending, list(_newest(items, "open_item")))
+        return _closed_by(
+            ending, [i for i in _newest(items, "open_item") if not for_another(i.value, ending.value)]
+        )
     about = subject(ending.value) or terms(ending.value)
     if ending.kind in ("preference", "do_not"):
         return _closest(about, _wishes(items, against=_is_against(ending)), least=0.5)
@@ -121,12 +128,15 @@ def _closed_by(ending: Claim, open_items: list[Item]) -> list[Item]:
         vague = not named or not subject(item.value) - terms(_CHANNELS)
         return 0.1 * len(said & theirs) * vague
 
-    best = max(open_items, key=closeness, default=None)
-    if best is None or closeness(best) <= 0:
+    number = split_reference(ending.value).number
+    close = [item for item in open_items if closeness(item) > 0]
+    if not close:
         return []
+    best = max(close, key=lambda item: (closeness(item), split_reference(item.value).number == number))
     return [best, *(i for i in open_items if i is not best and named and _repeats(i, best, named))]
 
 
 def _repeats(item: Item, best: Item, named: frozenset[str]) -> bool:
     ours, theirs = subject(item.value), subject(best.value)
-    return bool(named & ours) and (ours <= theirs or theirs <= ours or named <= ours)
+    alike = bool(named & ours) and (ours <= theirs or theirs <= ours or named <= ours)
+    return alike and not for_another(item.value, best.value)

@@ -6,7 +6,10 @@ When in doubt they do not: a repeat costs a line of the profile, but a wrong mat
 import re
 from functools import lru_cache
 
+from wespoke.memory.references import split_reference
 from wespoke.memory.terms import stems
+from wespoke_schemas.claim import Claim
+from wespoke_schemas.profile import Item
 
 # More words under these keys make another value: "Unlimited Max" is not "Unlimited", nor "pine nuts" "nuts".
 _EXACT_KEYS = frozenset(("plan", "role", "age", "general", "allergy", "diet", "note"))
@@ -22,18 +25,21 @@ def _wording(value: str) -> tuple[str, ...]:
     return stems(_LETTER_A.sub("aa", _HYPHEN.sub("", value)))
 
 
-def adds_detail(key: str, full: str, short: str) -> bool:
+def adds_detail(full: Claim | Item, short: Claim | Item) -> bool:
     """As "Ann Marie Lee" does to "Ann Lee": it has the same words in the same order, and more."""
-    theirs, ours = _wording(full), _wording(short)
-    if key in _EXACT_KEYS or not set() < set(ours) < set(theirs) or _ALTERING & set(theirs) - set(ours):
+    if full.kind == "open_item":
+        task, _, number = split_reference(full.value)
+        return bool(number) and stems(task) == stems(short.value)
+    theirs, ours = _wording(full.value), _wording(short.value)
+    if full.key in _EXACT_KEYS or not set() < set(ours) < set(theirs) or _ALTERING & set(theirs) - set(ours):
         return False
-    if key == "location":
+    if full.key == "location":
         # York is not New York, but Leeds is "Headingley, Leeds".
-        return any(_wording(part)[: len(ours)] == ours for part in re.split(",| in ", full))
+        return any(_wording(part)[: len(ours)] == ours for part in re.split(",| in ", full.value))
     rest = iter(theirs)
     return all(word in rest for word in ours)
 
 
-def denies(one: str, other: str) -> bool:
+def denies(one: Claim, other: Item) -> bool:
     """They differ only in words such as "not"."""
-    return set() < set(_wording(one)) ^ set(_wording(other)) <= _DENYING
+    return set() < set(_wording(one.value)) ^ set(_wording(other.value)) <= _DENYING

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from Stemmer import Stemmer
 
+from wespoke.memory.references import split_reference
+
 _WORD = re.compile(r"[^\W_]+")
 _CLITIC = re.compile(r"['’](?:s|ll|m|ve|d|re)\b")
 _EMPTY_WORDS = frozenset(
@@ -67,9 +69,15 @@ def stems(text: str) -> tuple[str, ...]:
 
 
 @lru_cache(8192)
-def terms(text: str) -> frozenset[str]:
+def all_terms(text: str) -> frozenset[str]:
     """The stems, with common synonyms made one."""
     return frozenset(_stemmed([_CANONICAL.get(word, word) for word in _words(text)]))
+
+
+@lru_cache(8192)
+def terms(value: str) -> frozenset[str]:
+    """Less an open item's reference: a callback about an order is not done when that order arrives."""
+    return all_terms(split_reference(value).task)
 
 
 @lru_cache(8192)

@@ -11,6 +11,7 @@ from wespoke.extraction.local.screening import screened
 from wespoke.extraction.local.slots import OPEN
 from wespoke.extraction.local.tags import Span, Tags
 from wespoke.extraction.local.values import IDENTIFIERS, key_of, value_of
+from wespoke.memory.references import for_another, split_reference
 from wespoke.memory.terms import subject, terms
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.turn import Turn
@@ -218,9 +219,9 @@ class _Settling:
 
     def _open(self, mention: Mention) -> None:
         claim = mention.claim
-        about = subject(claim.value)
+        about, task = subject(claim.value), split_reference(claim.value).task
         theirs = claim.key == "customer_task"
-        side = [s for s in self.dialogue.open if (s.mention.claim.key == "customer_task") == theirs]
+        side = [s for s in self._open_like(claim) if (s.mention.claim.key == "customer_task") == theirs]
         side = [settled for settled in side if settled.turn < self.dialogue.turns]
         same = [s.mention for s in side if about and _same_subject(about, subject(s.mention.claim.value))]
         if not same and not about - subject("email post text" if theirs else ""):
@@ -232,9 +233,13 @@ class _Settling:
             return
         if mention.label == "need":
             claim = replace(claim, value=f"provide {claim.value.removeprefix('provide ')}")
-        elif self.dialogue.matter and not about - subject(_SAYS_ONLY_HOW) and claim.value.count(" ") < 8:
-            claim = replace(claim, value=f'{claim.value} about "{self.dialogue.matter}"')
+        elif self.dialogue.matter and not about - subject(_SAYS_ONLY_HOW) and task.count(" ") < 8:
+            claim = replace(claim, value=f'{task} about "{self.dialogue.matter}"{claim.value[len(task) :]}')
         self._keep_open(mention, claim)
+
+    def _open_like(self, claim: Claim) -> list[Settled]:
+        """What is open, but for what concerns another order or ticket."""
+        return [one for one in self.dialogue.open if not for_another(one.mention.claim.value, claim.value)]
 
     def _keep_open(self, mention: Mention, claim: Claim) -> None:
         others = [settled for settled in self.dialogue.open if settled.mention.claim.value != claim.value]
@@ -243,7 +248,7 @@ class _Settling:
         self.claims.append(claim)
 
     def _close(self, mention: Mention) -> None:
-        about, still_open = subject(mention.claim.value), self.dialogue.open
+        about, still_open = subject(mention.claim.value), self._open_like(mention.claim)
         named = [s for s in still_open if about & subject(s.mention.claim.value)]
         if not about - subject("email text post") and still_open:
             for settled in named[-1:] or _latest(still_open):

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from wespoke.extraction.local.dates import day_meant
 from wespoke.extraction.local.slots import OPEN, PREFERENCES, channel_named, slot_for
 from wespoke.extraction.local.tags import Span
-from wespoke.extraction.local.values import key_of, value_of
+from wespoke.extraction.local.values import IDENTIFIERS, key_of, value_of
+from wespoke.memory.references import with_reference
 from wespoke.memory.terms import stems
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.turn import Turn
@@ -20,6 +21,7 @@ _INFERRED = 0.35
 _SHORT_LIFE = timedelta(days=14)
 _AROUND = 45
 
+_CLAUSE_END = re.compile(r"[.;!?,]|\b(?:and|but|then)\b")
 _SOMEONE_ELSE = re.compile(r"\b(?:friend|mate|neighbou?r|colleague|boss|whose|his|her) (?!name)", re.I)
 _PERSON = re.compile(
     r"\b(?:(?:dr|doctor|nurse|mrs?|ms)\.? \w+|my (?:\w*(?:mother|father|son|daughter|friend)|mum|mom|dad"
@@ -101,6 +103,8 @@ def _claim(turn: Turn, span: Span, spans: Sequence[Span], question: str, asked: 
         return _of_relative(claim, turn, span, spans)
     if label in ("fact", "date"):
         return _keyed(claim, turn, span, spans, asked)
+    if kind == "open_item":
+        claim = _with_its_reference(claim, turn, span, spans)
     if label in OPEN:
         due = _partner(turn, span, spans, "due", OPEN)
         return replace(claim, due_at=due_in(turn, due) if due else _day_within(turn, span))
@@ -120,6 +124,17 @@ def _fits(label: str, value: str) -> bool:
     return bool(stems(value))
 
 
+def _with_its_reference(claim: Claim, turn: Turn, span: Span, spans: Sequence[Span]) -> Claim:
+    """With the order or ticket that follows in the same clause, which tells it from a like promise."""
+    for other in spans:
+        if other.label in IDENTIFIERS and not other.modifier and 0 <= other.start - span.end <= _AROUND:
+            number = value_of(other.label, turn.text[other.start : other.end], True)
+            if any(map(str.isdigit, number)) and not _CLAUSE_END.search(turn.text, span.end, other.start):
+                key = slot_for(other.label, number, "").key
+                return replace(claim, value=with_reference(claim.value, key, number))
+    return claim
+
+
 def _day_within(turn: Turn, span: Span) -> datetime | None:
     """The due date, where it stands in the middle of the promise: "call you Friday about the claim"."""
     day = _DAY_WITHIN.search(turn.text, span.start, span.end)
@@ -129,7 +144,7 @@ def _day_within(turn: Turn, span: Span) -> datetime | None:
 def _distance(turn: Turn, one: Span, other: Span) -> int:
     """Characters between two spans, and more for each clause that ends between them."""
     between = turn.text[min(one.end, other.end) : max(one.start, other.start)]
-    return len(between) + 25 * len(re.findall(r"[.;!?,]|\b(?:and|but|then)\b", between))
+    return len(between) + 25 * len(_CLAUSE_END.findall(between))
 
 
 def _partner(
