@@ -10,6 +10,11 @@ from wespoke_schemas.entry import Role
 MemoryKind = Literal["message", "episode", "fact", "preference", "open_item", "entity", "do_not", "resource"]
 
 
+def field_name(typed: str) -> str:
+    """An item's key, from a name as people type it: "Marital status" is `marital_status`."""
+    return "_".join(typed.casefold().split())
+
+
 class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A masked message, a claim or an episode, with its vector.
 

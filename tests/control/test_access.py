@@ -31,9 +31,10 @@ def store(tmp_path_factory):
     made = InProcess(tmp_path_factory.mktemp("access"), scripted=True, scope=scope)
     ann = {"external_id": "ann", "phone": PHONE}
     facts = ["C: fact health + asthma", "C: fact language = welsh", "C: preference seat + aisle"]
+    promise = "A: open_item promise + post the asthma inhaler"
     made.ingest(
         call("1", *facts, "C: billingtalk", who=ann, agent_id="billing"),
-        call("2", "C: entity pet + terrier", "C: supporttalk", who="ann", agent_id="support"),
+        call("2", "C: entity pet + terrier", promise, "C: supporttalk", who="ann", agent_id="support"),
         call("3", "C: fact allergy + latex", "C: botalk", who="bo", agent_id="billing"),
         call("4", "C: fact shift = nights", "C: hrtalk", who="ann", agent_id="hr"),
         call("5", "C: fact location = elsewhere", who="ann", agent_id="billing", space="other"),
@@ -89,6 +90,11 @@ MATRIX = {
         {"role": "agent", "agent_id": "billing", "hidden_fields": frozenset({"health", "phone"})},
         {"welsh", "aisle", "terrier", "latex", "opswiki"},
     ),
+    "hidden fields, as typed": (
+        {"role": "reader", "hidden_fields": frozenset({"Health", " Phone"})},
+        {"welsh", "aisle", "terrier", "latex", "opswiki"},
+    ),
+    "only promises": ({"role": "reader", "fields": frozenset({"Promise"})}, set()),
     "a producer": ({"role": "producer"}, set()),
 }
 

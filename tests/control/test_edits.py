@@ -159,3 +159,42 @@ def test_the_audit_log_says_who_did_what_and_holds_no_content(store):
     assert [(entry.actor, entry.action) for entry in entries] == [("key-7", "edit"), ("cli", "erase")]
     assert {entry.subject for entry in entries} == {audit.subject_of(store.store, "default", individual_id)}
     assert not any(word in json.encode(entries).decode() for word in ("Mill", "crm-1", individual_id))
+
+
+def test_an_operators_value_is_masked_as_its_key_suggests(store):
+    editor(store).add("entity", "order", "48213")
+    editor(store).change(item_id(store, "order"), "48231")
+    editor(store).add("fact", "Mothers maiden name", "Kowalski")
+    editor(store).add("fact", "cvv", "737")
+    assert store.values("crm-1") == ["48231", "<CVV>", "<SECURITY_ANSWER>", "Quay Street", "latex"]
+
+
+def test_an_edit_follows_a_call_that_is_dated_ahead_of_the_clock(scripted):
+    ahead = call("c", "C: fact location = York", "C: open_item callback + call back", at=soon())
+    store = scripted().ingest(ahead)
+    editor(store).close(item_id(store, "callback"))
+    editor(store).change(item_id(store, "location"), "Hull")
+    editor(store).rewrite("Be gentle.")
+    assert (store.values("crm-1"), store.profile("crm-1").summary) == (["Hull"], "Be gentle.")
+
+
+def test_edits_stay_with_their_caller_when_a_merge_is_undone(scripted):
+    store = scripted().ingest(call("a", "C: hi"), call("b", "C: open_item callback + call back", who="crm-2"))
+    people.link(store.store, ADMIN, store.view().find("crm-1"), "crm-2")
+    editor(store).close(item_id(store, "callback"))
+    Editor(store.view(), store.profile("crm-2"), "crm-2").add("fact", "health", "epilepsy")
+    people.unlink(store.store, ADMIN, store.view().find("crm-1"), "crm-2")
+    assert (store.values("crm-1"), store.values("crm-2")) == ([], ["epilepsy"])
+
+
+def test_a_deleted_fact_goes_from_the_open_items_that_quote_it(store):
+    visit, bill = (
+        "C: open_item visit + send a plumber to Quay Street",
+        "C: open_item promise + email the bill",
+    )
+    store.ingest(call("a", "C: open_item promise + post a key to Foundry Road", at="2026-05-02T10:00:00"))
+    editor(store).close(item_id(store, "promise"))
+    store.ingest(call("b", visit, bill))
+    editor(store).delete(item_id(store, "address"))
+    assert store.values("crm-1") == ["email the bill", "latex", "send a plumber to …"]
+    assert not any(word in store.disk() for word in (b"Quay", b"Foundry"))

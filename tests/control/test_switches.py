@@ -99,3 +99,16 @@ def test_a_bad_switch_is_named(scripted):
         set_switches(scripted().store, ADMIN, "a", {"memroy": False})
     with pytest.raises(BadSettings, match=r"agents\.a.*similar"):
         load_settings(environment={}, agents={"a": {"similar": -1}})
+
+
+def test_a_field_that_is_never_stored_is_not_quoted_in_an_open_item(scripted):
+    store = scripted(agent={"never_store": ["health"]})
+    store.ingest(call("c", "C: fact health + type 2 diabetes", "A: open_item promise + post 2 diabetes pens"))
+    assert store.values("crm-1") == ["post … pens"]
+    assert b"diabetes" not in store.disk()
+
+
+def test_never_store_takes_names_as_people_type_them(scripted):
+    store = scripted(agent={"never_store": ["Marital status", "messages", "Entities"]})
+    store.ingest(call("c", "C: fact marital_status = widowed", "C: entity order + 71", "C: fact name = Ann"))
+    assert (store.values("crm-1"), store.messages()) == (["Ann"], [])

@@ -3,12 +3,12 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from wespoke.refusals import Forbidden
 from wespoke_schemas.api import NOTE
 from wespoke_schemas.entry import DEFAULT
-from wespoke_schemas.memory import MemoryKind
+from wespoke_schemas.memory import MemoryKind, field_name
 from wespoke_schemas.profile import Item
 
 Role = Literal["producer", "reader", "agent", "supervisor", "admin"]
@@ -42,6 +42,11 @@ class Grant(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     """The only callers that it sees, each as the key of one of their handles."""
     actor: str = "cli"
     """Its name in the audit log."""
+
+    def __post_init__(self) -> None:
+        for limit in ("fields", "hidden_fields"):
+            if names := getattr(self, limit):
+                force_setattr(self, limit, frozenset(map(field_name, names)))
 
     @property
     def limits_fields(self) -> bool:

@@ -10,11 +10,13 @@ from msgspec.structs import asdict, replace
 from wespoke.access.grant import Grant
 from wespoke.memory.fold import fold
 from wespoke.memory.ledger import PoolLedger
+from wespoke.memory.mentions import unquoted
 from wespoke.recall.reader import Reader
 from wespoke.recall.sessions import episode_messages, session_of, spoken_in
 from wespoke.recall.viewer import Viewer
 from wespoke.refusals import Forbidden, MemoryOff, SeveralPools, UnknownCaller
 from wespoke.store import Store
+from wespoke_schemas.claim import Claim
 from wespoke_schemas.commands import SHARED
 from wespoke_schemas.entry import DEFAULT
 from wespoke_schemas.episode import Episode
@@ -125,8 +127,17 @@ class View:
         if not grant.sees_kind("episode"):
             recent = tuple(replace(interaction, topics=()) for interaction in stored.recent_interactions)
             stored = replace(stored, topics=(), recent_interactions=recent)
+        if stored.open_items and (hidden := self._hidden(stored.individual_id)):
+            stored = replace(stored, open_items=tuple(unquoted(item, hidden) for item in stored.open_items))
         current = profile_at(stored, at, self._allows)
         return replace(current, summary="") if grant.limits_fields else current
+
+    def _hidden(self, individual_id: str | None) -> list[Claim]:
+        """The caller's claims in the fields that this view may not see. An open item may quote one."""
+        if not (individual_id and self.grant.limits_fields):
+            return []
+        pools = self._reader.ledger(self.grant.space, individual_id).pools.values()
+        return [s.claim for pool in pools for s in pool.claims if not self.grant.sees_field(s.claim.key)]
 
     def ledger(self, profile: Profile) -> PoolLedger:
         """All that is behind a profile that this view gave. It is not filtered."""
@@ -188,12 +199,16 @@ class View:
 
     def holdings(self, profile: Profile, *, messages: bool = False) -> Export:
         ledger = self.ledger(profile)
-        folded = fold(ledger.claims, self.store.settings.memory)
+        folded, hidden = fold(ledger.claims, self.store.settings.memory), self._hidden(profile.individual_id)
         return Export(
             profile,
             self.episodes(profile, ledger),
-            [held.with_evidence() for held in folded.held if self.grant.sees_item(held.item)],
-            [item for item in folded.history if self.grant.sees_item(item)],
+            [
+                unquoted(held.with_evidence(), hidden)
+                for held in folded.held
+                if self.grant.sees_item(held.item)
+            ],
+            [unquoted(item, hidden) for item in folded.history if self.grant.sees_item(item)],
             self.messages(profile) if messages else None,
         )
 
@@ -237,7 +252,14 @@ class View:
         if grant.limits_content and not (kinds := [kind for kind in kinds or KINDS if grant.sees_kind(kind)]):
             return []
         allows = grant.sees_item if grant.limits_fields else None
-        return searcher.search(Query(text, viewer, individual_id, kinds, limit, at, allows))
+        hits = searcher.search(Query(text, viewer, individual_id, kinds, limit, at, allows))
+        return list(map(self._unquoted, hits)) if grant.limits_fields else hits
+
+    def _unquoted(self, hit: Hit) -> Hit:
+        if hit.item is None or hit.kind != "open_item":
+            return hit
+        item = unquoted(hit.item, self._hidden(hit.individual_id))
+        return replace(hit, item=item, text=hit.text.removesuffix(hit.item.value) + item.value)
 
     def recall(
         self,

@@ -29,7 +29,9 @@ def items() -> None:
 
 def _editor(view: View, who: str) -> Editor:
     view.store.catch_up(Topic.LEDGER)
-    return Editor(view, None if who == SHARED_MEMORY else find_profile(view, who, datetime.now(UTC)))
+    if who == SHARED_MEMORY:
+        return Editor(view, None)
+    return Editor(view, find_profile(view, who, datetime.now(UTC)), who)
 
 
 def _item_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Meta, Struct, field, json
+from msgspec.structs import force_setattr
 
 from wespoke_connectors.tables import Tables
 from wespoke_schemas.claim import Claim
+from wespoke_schemas.memory import MemoryKind, field_name
 from wespoke_schemas.reading.context import ContextOptions
 from wespoke_schemas.topics import Topic
 
 Overrides = dict[str, Any]
 """Some of `AgentSettings`, by name."""
+_SINGULAR = {f"{kind}s": kind for kind in get_args(MemoryKind)} | {"entities": "entity"}
 
 
 class AgentSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -30,6 +33,10 @@ class AgentSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """How many similar conversations of other callers to show."""
     similar_threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
     """How alike they must be. By default, the threshold calibrated for the default embedding model."""
+
+    def __post_init__(self) -> None:
+        names = map(field_name, self.never_store)
+        force_setattr(self, "never_store", frozenset(_SINGULAR.get(name, name) for name in names))
 
     def stores(self, claim: Claim) -> bool:
         return self.never_store.isdisjoint((claim.kind, claim.key))

@@ -2,28 +2,27 @@
 
 import re
 import secrets
-from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from msgspec import json
 from msgspec.structs import replace
 
 from wespoke.access.view import View
 from wespoke.control import audit
+from wespoke.control.redactions import deleted_with, redactions
+from wespoke.identity.resolve import kind_of
 from wespoke.masking.state import MaskState
-from wespoke.memory.fold import Folded, Held, Said, fold
+from wespoke.memory.fold import Held, fold
 from wespoke.memory.ledger import SUMMARY, TOPICS, PoolLedger
-from wespoke.memory.mentions import mentions
+from wespoke.memory.mentions import mentions, unquoted
 from wespoke.recall.reader import Reader
 from wespoke.refusals import Forbidden, NotFound
 from wespoke_connectors.formats.base import BadInput
-from wespoke_connectors.tables import Tables
 from wespoke_schemas.claim import Claim, ItemKind, Polarity
-from wespoke_schemas.commands import SHARED, Command, Edit, Redact
+from wespoke_schemas.commands import SHARED, Command, Edit
 from wespoke_schemas.entry import DEFAULT
-from wespoke_schemas.memory import Memory
+from wespoke_schemas.memory import field_name
 from wespoke_schemas.profile import Profile
 from wespoke_schemas.topics import Topic
 
@@ -39,21 +38,29 @@ _KEY = re.compile(r"[^\W_]\w{0,63}")
 class Editor:
     """Edits one profile, or with None the shared memory of the view's pool.
 
+    `who` is the handle that the operator named them by. If it is one of several external ids, the edits stay
+    with it when those are unlinked.
+
     Each method returns whether the change has taken effect yet: on Kafka that needs a running worker.
     """
 
-    def __init__(self, view: View, profile: Profile | None) -> None:
+    def __init__(self, view: View, profile: Profile | None, who: str | None = None) -> None:
         view.grant.require("edit")
         if profile is None and view.grant.callers is not None:
             raise Forbidden("A key that is limited to some callers may not edit shared memory.")
         self._view, self._store, self._profile = view, view.store, profile
-        self._at = datetime.now(UTC)
         self._pool = profile.pool if profile else view.viewer.pool or DEFAULT
         reader = Reader(self._store.tables, self._store.settings)
         ledger = reader.ledger(view.grant.space, profile.individual_id if profile else SHARED)
-        self._handle = ledger.anchor
+        self._ids = [handle for handle in ledger.handles if kind_of(handle) == "external_id"]
+        named = who and reader.find(view.grant.space, who)[0]
+        self._handle = named if named in self._ids else ledger.anchor
         self._ledger = ledger.pools.get(self._pool, PoolLedger())
         self._folded = fold(self._ledger.claims, self._store.settings.memory)
+        # An edit must come after what it changes, and a sender's clock may be ahead of ours.
+        times = [said.claim.observed_at for said in (*self._ledger.claims, *self._ledger.rewrites)]
+        times += [episode.ended_at for episode in self._ledger.episodes.values()]
+        self._at = max([datetime.now(UTC), *(at + timedelta(microseconds=1) for at in times)])
 
     def add(
         self,
@@ -64,7 +71,7 @@ class Editor:
         due_at: datetime | None = None,
         expires_at: datetime | None = None,
     ) -> bool:
-        key = self._text("key", key, 64).casefold().replace(" ", "_")
+        key = field_name(self._text("key", key, 64))
         if not _KEY.fullmatch(key) or key in (SUMMARY, TOPICS):
             raise BadInput(f"key must be letters, digits and underscores, and not {SUMMARY} or {TOPICS}")
         if (kind == "resource") != (self._profile is None):
@@ -75,7 +82,7 @@ class Editor:
         single = (
             key in ONE_VALUE_KEYS or kind == "resource" or any(h.support[-1].claim.single for h in same_key)
         )
-        claim = self._claim(kind, key, self._text("value", value, MOST_VALUE_CHARACTERS), single=single)
+        claim = self._claim(kind, key, self._value(key, value), single=single)
         polarity = polarity if kind == "preference" else None
         return self._send("add", [replace(claim, polarity=polarity, due_at=due_at, expires_at=expires_at)])
 
@@ -92,7 +99,7 @@ class Editor:
         changed = self._claim(
             item.kind,
             item.key,
-            item.value if value is None else self._text("value", value, MOST_VALUE_CHARACTERS),
+            item.value if value is None else self._value(item.key, value),
             single=held.support[-1].claim.single,
             polarity=item.polarity and (polarity or item.polarity),
             due_at=due_at or item.due_at,
@@ -102,7 +109,10 @@ class Editor:
 
     def close(self, item_id: str) -> bool:
         """Moves an item, such as an open item that is done, to the history."""
-        return self._send("close", [self._ending(self._held(item_id))])
+        ending = self._ending(self._held(item_id))
+        # Whichever id the item goes with at an unlinking, it stays closed.
+        others = [self._edit(handle, [ending]) for handle in self._ids if handle != self._handle]
+        return self._send("close", [ending], others)
 
     def delete(self, item_id: str) -> bool:
         """Removes an item, the values that it replaced, and the messages and sentences that say it."""
@@ -111,7 +121,13 @@ class Editor:
         claims = [replace(self._ending(held), deletes=True)]
         if mentions(self._ledger.rewritten(SUMMARY) or "", held.item.value):
             claims.append(self._claim("fact", SUMMARY, ""))
-        removals = redactions(self._store.tables, self._view.grant.space, self._ledger, self._folded, held)
+        deleted = deleted_with(held, self._folded)
+        for item in (other.item for other in self._folded.held):
+            if (rest := unquoted(item, (said.claim for said in deleted))) != item:
+                claims.append(self._claim(item.kind, item.key, rest.value, due_at=item.due_at))
+        removals = redactions(
+            self._store.tables, self._view.grant.space, self._ledger, held.item.value, deleted
+        )
         done = self._send("delete", claims, removals)
         self._store.scrub()
         return done
@@ -138,11 +154,16 @@ class Editor:
                 return held
         raise NotFound("There is no item with that id.")
 
-    def _text(self, name: str, text: str, most: int) -> str:
+    def _value(self, key: str, value: str) -> str:
+        """It is masked behind its key, which tells an order's number from a PIN."""
+        lead = f"{key.replace('_', ' ')}: "
+        return self._text("value", value, MOST_VALUE_CHARACTERS, lead).split(": ", 1)[-1]
+
+    def _text(self, name: str, text: str, most: int, lead: str = "") -> str:
         """An operator's words are masked like anybody's."""
         if not 0 < len(text := " ".join(text.split())) <= most:
             raise BadInput(f"{name} must have from 1 to {most} characters")
-        return self._store.models.masker.mask(MaskState(), "customer", text)[0].text
+        return self._store.models.masker.mask(MaskState(), "customer", lead + text)[0].text
 
     def _claim(self, kind: ItemKind, key: str, value: str, **more: Any) -> Claim:
         return Claim(
@@ -152,46 +173,11 @@ class Editor:
     def _ending(self, held: Held) -> Claim:
         return self._claim(held.item.kind, held.item.key, "", ends=True, item_id=held.item.id)
 
+    def _edit(self, handle: str | None, claims: list[Claim]) -> Edit:
+        name = f"edit-{secrets.token_hex(8)}"
+        return Edit(self._view.grant.space, name, handle, self._pool, tuple(claims), datetime.now(UTC))
+
     def _send(self, action: audit.Action, claims: list[Claim], more: Sequence[Command] = ()) -> bool:
-        grant = self._view.grant
-        edit = Edit(
-            grant.space, f"edit-{secrets.token_hex(8)}", self._handle, self._pool, tuple(claims), self._at
-        )
-        audit.record(
-            self._store,
-            grant,
-            action,
-            self._profile.individual_id if self._profile else None,
-            pool=self._pool,
-        )
-        return self._store.send(*more, edit)
-
-
-def redactions(tables: Tables, space: str, ledger: PoolLedger, folded: Folded, held: Held) -> list[Redact]:
-    """For each episode that says an item or a value that it replaced, what to take out of it.
-
-    The replaced values go too, because they would otherwise come back in its place.
-    """
-    item = held.item
-    earlier = sorted(folded.forebears(item.id))
-    by_episode: dict[tuple[str, str], list[Said]] = defaultdict(list)
-    for said in (*held.support, *(said for past_id in earlier for said in folded.past_support[past_id])):
-        by_episode[said.episode, said.claim.value].append(said)
-    for key in ledger.episodes:
-        by_episode.setdefault((key, item.value), [])
-
-    found = []
-    for (key, value), support in by_episode.items():
-        evidence = {entry_id for said in support for entry_id in said.claim.evidence}
-        messages = [
-            int(row.rpartition("/")[2])
-            for row, record in tables.scan(Topic.MEMORIES, f"{key}/m/")
-            if (message := json.decode(record, type=Memory)).entry_id in evidence
-            or mentions(message.text, value, wholly=not support)
-        ]
-        if support or messages:
-            numbers = tuple(said.number for said in support)
-            found.append(
-                Redact(space, ledger.episodes[key].conversation_id, key, value, numbers, tuple(messages))
-            )
-    return found
+        individual_id = self._profile.individual_id if self._profile else None
+        audit.record(self._store, self._view.grant, action, individual_id, pool=self._pool)
+        return self._store.send(*more, self._edit(self._handle, claims))

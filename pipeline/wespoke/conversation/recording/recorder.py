@@ -10,7 +10,7 @@ import numpy as np
 from wespoke.control.agents import Agents, AgentSettings
 from wespoke.conversation.recording.episodes import Acts, EpisodeState, claim_text
 from wespoke.conversation.timers import DropEpisodeAt, DropMessages, set_timer
-from wespoke.memory.mentions import mentions
+from wespoke.memory.mentions import mentions, unquoted
 from wespoke.memory.settings import MemorySettings
 from wespoke.models import Models
 from wespoke.stage import Step
@@ -70,10 +70,10 @@ def _allowed(addition: Addition, agent: AgentSettings) -> Addition:
     state, turns, claims, acts = addition
     if "episode" in agent.never_store:
         state.retell(Story(outcome=state.episode.outcome))
-    for claim in claims:
-        if not agent.stores(claim):
-            state.unsay(claim.value)
-            turns = [
-                t for t in turns if t.entry_id != claim.evidence[-1] and not mentions(t.text, claim.value)
-            ]
-    return Addition(state, turns, [claim for claim in claims if agent.stores(claim)], acts)
+    withheld = [claim for claim in claims if not agent.stores(claim)]
+    for claim in withheld:
+        state.unsay(claim.value)
+        turns = [t for t in turns if t.entry_id != claim.evidence[-1] and not mentions(t.text, claim.value)]
+    return Addition(
+        state, turns, [unquoted(claim, withheld) for claim in claims if agent.stores(claim)], acts
+    )
