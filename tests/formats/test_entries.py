@@ -68,6 +68,21 @@ def test_roles(word, role):
         ("6/2/2026 3:00 AM PDT", {"date_order": "mdy"}),
         ("Tue, 02 Jun 2026 10:00:00 GMT", {}),
         ("Tue Jun 02 2026 12:00:00 GMT+0200 (Central European Summer Time)", {}),
+        ("Tue 02/06/2026 10:00", {"date_order": "dmy"}),
+        ("10:00 02.06.2026", {}),
+        ("10:00 AM, 6/2/26", {"date_order": "mdy"}),
+        ("02-06-26 10:00", {"date_order": "dmy"}),
+        ("02-JUN-26 10.00.00 AM", {}),
+        ("2026-06-02 03:00 (PDT)", {}),
+        ("2026-06-02 03:00 PDT (Pacific Daylight Time)", {}),
+        ("2026-06-02 02:00 (UTC-08:00)", {}),
+        ("2026-06-02 15:30 (GMT+5:30)", {}),
+        ("2026-06-02 11:00 GMT +01:00", {}),
+        ("2026-06-02 11:00 UTC +1", {}),
+        ("2026-06-02 03:00 PDT-07:00", {}),
+        ("2026-06-02 15.30", {"time_zone": "Asia/Kolkata"}),
+        ("02.06.2026 15.30", {"time_zone": "Asia/Kolkata"}),
+        ("2026-06-02 11.00.00 +01:00", {}),
     ],
 )
 def test_one_instant_however_it_is_written(written, settings):
@@ -84,7 +99,13 @@ def test_a_date_that_can_be_read_only_one_way_needs_no_setting():
     ("fields", "cause"),
     [
         ({"timestamp": "03/04/2026 10:00"}, "input.date_order"),
+        ({"timestamp": "Fri 03/04/2026 10:00"}, "input.date_order"),
+        ({"timestamp": "26-05-10 10:00"}, "input.date_order"),
+        ({"timestamp": "03 04 2026 10:00"}, "not a date"),
+        ({"timestamp": "2026-06-02 10,30"}, "not a date"),
         ({"timestamp": "2026-06-02 10:00 IST"}, "input.time_zone"),
+        ({"timestamp": "2026-06-02 10:00 (IST)"}, "input.time_zone"),
+        ({"timestamp": "2026-06-02 10:00 (Pacific Time)"}, "not a date"),
         ({"timestamp": "1.78039E+09"}, "rounded"),
         ({"timestamp": "10:00:30"}, "not a date"),
         ({"timestamp": "June 2026"}, "not a date"),
@@ -187,6 +208,45 @@ def test_a_handle_that_identifies_nobody_is_dropped_and_the_entry_stays(customer
     assert entry({"default_region": "US"}, customer=customer) == entry()
 
 
+@pytest.mark.parametrize(
+    "null",
+    [
+        *(
+            "\\N",
+            "#REF!",
+            "#DIV/0!",
+            "#NAME?",
+            "#WERT!",
+            "Err:502",
+            "(blank)",
+            "(not set)",
+            "NaT",
+            "false",
+            "TBD",
+        ),
+        *("[object Object]", "00000000-0000-0000-0000-000000000000", '=""', "client:Anonymous", "+266696687"),
+    ],
+)
+def test_what_an_export_writes_for_no_id_is_dropped(null):
+    assert entry(customer={"external_id": null}) == entry()
+
+
+@pytest.mark.parametrize(
+    "real", ["0", "N", "nat", "Blank", "#881", "1111111", "266696687", "user:nil", PHONE]
+)
+def test_an_id_that_resembles_a_placeholder_is_kept(real):
+    assert entry(customer={"external_id": real}).customer == Customer(external_id=real)
+
+
+def test_excels_wrapper_is_no_part_of_an_id():
+    assert entry(customer={"external_id": '="00881"'}).customer == Customer(external_id="00881")
+
+
+def test_an_id_that_an_older_store_holds_as_written_can_be_named():
+    assert candidate_handles('="00881"', None) == ['external_id:="00881"', "external_id:00881"]
+    assert "external_id:TBD" in candidate_handles("external_id:TBD", None)
+
+
 def test_email_is_bare_and_lower_case():
     assert entry(customer={"email": "Ada <Ada@Example.COM>"}).customer == Customer(email="ada@example.com")
 
@@ -203,6 +263,7 @@ def test_what_a_typed_caller_could_mean():
     assert candidate_handles("4155550132", None) == ["external_id:4155550132"]
     assert candidate_handles("A@B.org", None) == ["external_id:A@B.org", "email:a@b.org"]
     assert candidate_handles("anonymous", None) == []
+    assert candidate_handles("phone:ann", None) == ["external_id:phone:ann"]
 
 
 def test_looking_up_an_id_loads_no_heavy_library():

@@ -12,6 +12,18 @@ from wespoke_connectors.formats.base import BadInput
 _PLACEHOLDERS = frozenset(
     {"", "anon", "anonymous", "anonymoususer", "blocked", "guest", "na", "nan", "nil", "none", "notavailable"}
     | {"notprovided", "null", "private", "restricted", "unavailable", "undefined", "unknown", "withheld"}
+    | {"false", "notset", "objectobject", "tbd"}
+)
+# What databases, spreadsheets and pandas write for no value. The spelling counts: N, Nat and Blank are names.
+_NULL = re.compile(
+    r"-1|\\N|NaT|#[A-Z][A-Z/0]+[!?]|Err:\d{3}|\((?i:blank|empty)\)|\{?0{8}(-?0{4}){3}-?0{12}\}?"
+)
+_SCHEME = re.compile(r"^(?:tel|sips?|sms|whatsapp|rcs|client|mailto|phone|email):", re.IGNORECASE)
+# Plain digits, with or without a dash, are as often an id.
+_WRITTEN_AS_PHONE = re.compile(
+    r"(?:(?:tel|sips?|sms|whatsapp|rcs|phone):|\+)(?=[\s(+]*\d)[\d\s().+-]+"
+    r"|(?=(?:\D*\d){7})(?:[\d.-]*[\s(][\d\s().+-]+|(?:1[.-])?\d{3}[.-]\d{3}[.-]\d{4})",
+    re.IGNORECASE,
 )
 _NO_MAILBOX = frozenset(
     {"anonymous", "donotreply", "na", "noemail", "nomail", "none", "noreply", "null", "unknown"}
@@ -30,17 +42,36 @@ _EMAIL = re.compile(r"(?:[^<>]*<)?(?:mailto:)?(?P<mailbox>[^\s@<>,;]+)@(?P<domai
 
 
 def normal_external_id(value: str) -> str | None:
-    """The id as written, or None for a placeholder."""
+    """The id as written, less the `="…"` that keeps Excel from changing it; None for a placeholder."""
     value = value.strip()
-    if value == "-1" or _PUNCTUATION.sub("", value).lower() in _PLACEHOLDERS:
-        return None
-    return unicodedata.normalize("NFC", value)
+    if value.startswith('="') and value.endswith('"'):
+        value = value[2:-1].strip()
+    return None if _names_nobody(value) else unicodedata.normalize("NFC", value)
+
+
+def _names_nobody(value: str) -> bool:
+    """Whether it is a placeholder of any kind: a word, a null, an address or a withheld number."""
+    if "@" in value and (address := _EMAIL.fullmatch(value.lower())):
+        mailbox = address["mailbox"]
+        return _names_nobody(mailbox) if _SCHEME.match(mailbox) else _is_no_mailbox(mailbox)
+    bare = _PUNCTUATION.sub("", _SCHEME.sub("", value) if ":" in value else value).lower()
+    if bare.isdecimal() and _is_no_number(bare) and _WRITTEN_AS_PHONE.fullmatch(value):
+        return True
+    return bare in _PLACEHOLDERS or bool(_NULL.fullmatch(value))
+
+
+def _is_no_mailbox(mailbox: str) -> bool:
+    return _PUNCTUATION.sub("", mailbox) in _NO_MAILBOX
+
+
+def _is_no_number(digits: str) -> bool:
+    return digits in _WITHHELD_DIGITS or bool(_FILLER_DIGITS.fullmatch(digits))
 
 
 def normal_email(value: str) -> str | None:
     """The bare address in lower case, or None for a placeholder or anything that is no address."""
     match = _EMAIL.fullmatch(unicodedata.normalize("NFKC", value).strip().lower())
-    if not match or _PUNCTUATION.sub("", match["mailbox"]) in _NO_MAILBOX:
+    if not match or _is_no_mailbox(match["mailbox"]):
         return None
     return f"{match['mailbox']}@{match['domain']}"
 
@@ -56,7 +87,7 @@ def normal_phone(value: str, default_region: str | None) -> str | None:
     if not match:
         return None
     digits = "".join(str(int(c)) for c in match["number"] if c.isdecimal())
-    if not 7 <= len(digits) <= 18 or digits in _WITHHELD_DIGITS or _FILLER_DIGITS.fullmatch(digits):
+    if not 7 <= len(digits) <= 18 or _is_no_number(digits):
         return None
     has_plus = "+" in match["number"]
     if _passes_as_card(digits):
@@ -124,15 +155,45 @@ def candidate_handles(who: str, default_region: str | None) -> list[str]:
 
     A prefix such as `phone:` settles the kind, unless an external id begins with it.
     """
-    named, _, value = who.partition(":")
-    meant = _readings(value, default_region) if named in ("external_id", "phone", "email") else []
-    return _readings(who, default_region) + [handle for handle in meant if handle.startswith(f"{named}:")]
+    named, value = _prefixed(who)
+    written = [who] if normal_external_id(who) else []
+    if named == "external_id" and value:
+        written.append(value)  # Even a placeholder, since an older store may hold it.
+    ids = [f"external_id:{unicodedata.normalize('NFC', text.strip())}" for text in written]
+    return list(dict.fromkeys(ids + _readings(value, default_region, named)))
 
 
-def _readings(who: str, default_region: str | None) -> list[str]:
+def new_handle(who: str, default_region: str | None) -> str:
+    """The handle of a caller who is not known yet: a phone or an address, if it can be one.
+
+    Raises `BadInput` for a placeholder, and for a number whose country cannot be told.
+    """
+    named, value = _prefixed(who)
+    readings = _readings(value, default_region, named)
+    if surer := [handle for handle in readings if not handle.startswith("external_id:")]:
+        return surer[0]
+    if named == "phone" or (readings and not named and _WRITTEN_AS_PHONE.fullmatch(value)):
+        normal_phone(value, default_region)  # Raises the more exact cause, if there is one.
+    elif readings:
+        return readings[0]
+    raise BadInput("That names nobody. Give an external id, a phone number or an e-mail address.")
+
+
+def _prefixed(who: str) -> tuple[str | None, str]:
+    """The kind that is named in front of a value, if any, and the value."""
+    named, colon, value = who.strip().partition(":")
+    return (named, value) if colon and named in ("external_id", "phone", "email") else (None, who.strip())
+
+
+def _readings(value: str, default_region: str | None, named: str | None) -> list[str]:
+    if not (external_id := normal_external_id(value)):
+        return []
+    email = normal_email(value)
     try:
-        phone = normal_phone(who, default_region)
+        # A mailbox may be all digits.
+        is_address = email and named != "phone" and not _SCHEME.match(email)
+        phone = None if is_address else normal_phone(value, default_region)
     except BadInput:
         phone = None
-    kinds = (("external_id", normal_external_id(who)), ("phone", phone), ("email", normal_email(who)))
-    return [f"{kind}:{value}" for kind, value in kinds if value]
+    kinds = (("external_id", external_id), ("phone", phone), ("email", email))
+    return [f"{kind}:{read}" for kind, read in kinds if read and named in (None, kind)]

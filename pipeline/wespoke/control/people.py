@@ -3,6 +3,7 @@
 Each function returns whether the change has taken effect yet: on Kafka that needs a running worker.
 """
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -71,6 +72,7 @@ def erase(store: Store, grant: Grant, who: str) -> Erasure:
     except SharedHandle:
         raise
     except UnknownCaller:
+        reader.typed_handle(grant.space, who)  # Refuses what no call could arrive with.
         return Erasure(known=False, done=_erase(store, grant, handles, None))
     return Erasure(known=True, done=_erase(store, grant, [handle], individual_id))
 
@@ -100,18 +102,23 @@ def delete_profile(view: View, profile: Profile) -> bool:
 
 def clear(store: Store, grant: Grant, pool: str | None = None, agent_id: str | None = None) -> bool:
     """Deletes a pool's or an agent's conversations, and all that was learned from them; or the space's."""
+    drops = list(clearable(store, grant, pool, agent_id))
+    audit.record(store, grant, "clear", pool=pool, agent_id=agent_id)
+    return _drop(store, drops)
+
+
+def clearable(store: Store, grant: Grant, pool: str | None, agent_id: str | None) -> Iterator[DropEpisode]:
+    """The episodes that `clear` would delete."""
     grant.require("administer")
     store.catch_up(Topic.CONVERSATIONS)
     rows = (value for key, value in store.tables.scan(Topic.CONVERSATIONS) if key.endswith("/e"))
-    drops = [
+    return (
         DropEpisode(held.space, held.episode.conversation_id, held.key)
         for held in (json.decode(row, type=_HeldEpisode) for row in rows)
         if held.space == grant.space
         and agent_id in (None, author_of(held.episode))
         and pool in (None, store.settings.scope.pool_of(held.episode.agent_id))
-    ]
-    audit.record(store, grant, "clear", pool=pool, agent_id=agent_id)
-    return _drop(store, drops)
+    )
 
 
 def _drop(store: Store, drops: list[DropEpisode]) -> bool:

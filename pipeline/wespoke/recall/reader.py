@@ -7,13 +7,12 @@ from weakref import WeakKeyDictionary
 
 from msgspec import json
 
-from wespoke.identity.resolve import kind_of, strength
+from wespoke.identity.resolve import strength
 from wespoke.memory.fold import fold
 from wespoke.memory.ledger import HANDLES, Ledger, ledger_prefix
 from wespoke.refusals import SharedHandle, UnknownCaller
 from wespoke.settings import Settings
-from wespoke_connectors.formats.base import BadInput
-from wespoke_connectors.formats.handles import candidate_handles
+from wespoke_connectors.formats.handles import candidate_handles, new_handle
 from wespoke_connectors.tables import Tables
 from wespoke_schemas.commands import SHARED
 from wespoke_schemas.profile import HandleOwner, Item, Profile
@@ -46,11 +45,9 @@ class Reader:
 
     def typed_handle(self, space: str, text: str) -> str:
         """The reading of a typed handle that is known; else a phone or an address if it can be one."""
-        candidates = candidate_handles(text, self._settings.input.default_region)
-        if not candidates:
-            raise BadInput("That is not an external id, a phone number or an e-mail address.")
-        known = (handle for handle in candidates if self.knows(space, handle))
-        return next(known, None) or min(candidates, key=lambda handle: kind_of(handle) == "external_id")
+        region = self._settings.input.default_region
+        known = (handle for handle in candidate_handles(text, region) if self.knows(space, handle))
+        return next(known, None) or new_handle(text, region)
 
     def knows(self, space: str, handle: str) -> bool:
         return self._tables.get(Topic.HANDLES, handle_key(space, handle)) is not None
