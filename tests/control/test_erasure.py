@@ -13,6 +13,7 @@ from wespoke.access.grant import Grant
 from wespoke.cli.main import main
 from wespoke.control import people
 from wespoke.refusals import SharedHandle
+from wespoke_connectors.formats.base import BadInput
 from wespoke_schemas.commands import Erase
 from wespoke_schemas.topics import handle_key
 
@@ -106,6 +107,77 @@ def test_erasing_one_of_a_family_keeps_the_other_and_gives_them_nothing(scripted
     )
     assert store.values("crm-sis") == ["Sis", "cat"]
     assert not {"Zebedee", "quokka", "crm-zed"} & set(traces(store))
+
+
+ANN, BOB = {"email": "ann@example.com"}, {"email": "bob@example.com"}
+ANN_ID, BOB_ID, HOME = {"external_id": "crm-ann"}, {"external_id": "crm-bob"}, {"phone": PHONE}
+
+
+@pytest.mark.parametrize(
+    ("anns", "bobs"),
+    [
+        ([ANN | HOME], [BOB, BOB | HOME]),
+        ([ANN | HOME], [BOB | BOB_ID, BOB_ID | HOME]),
+        ([ANN_ID | HOME], [BOB | BOB_ID, BOB | HOME]),
+        ([ANN_ID | HOME], [BOB_ID, BOB_ID | HOME]),
+        ([ANN_ID | ANN, ANN_ID | HOME], [BOB, BOB | HOME]),
+    ],
+)
+def test_a_relative_keeps_all_whichever_calls_were_still_on_their_way(scripted, anns, bobs):
+    hers = [call(f"a{n}", "C: fact pet + quokka", who=who) for n, who in enumerate(anns)]
+    his = [call(f"b{n}", f"C: entity order + {n}", who=who) for n, who in enumerate(bobs)]
+    for calls in (his[:1] + hers + his[1:], his + hers):
+        for arrived in range(len(calls) + 1):
+            store = scripted().ingest(*calls[:arrived])
+            people.erase(store.store, ADMIN, next(iter(anns[0].values())))
+            store.ingest(*calls[arrived:], call("who", "C: fact pet + newt", who=HOME))
+            assert [sorted(item["value"] for item in e["items"]) for e in store.export()] == [["0", "1"]]
+            with pytest.raises(SharedHandle):
+                store.profile(PHONE)
+
+
+def test_erasing_by_phone_twice_still_spares_a_relative(scripted):
+    store = scripted().ingest(call("a", "C: hi", who=ANN | HOME))
+    for _ in range(2):
+        people.erase(store.store, ADMIN, PHONE)
+    assert store.ingest(call("b", "C: fact name = Bo", who=BOB | HOME)).values(BOB["email"]) == ["Bo"]
+
+
+def test_an_old_call_does_not_take_a_new_phone_from_the_fresh_memory(scripted):
+    store = scripted().ingest(FIRST)
+    people.erase(store.store, ADMIN, "crm-zed")
+    mobile = {"phone": "+14155550199"}
+    store.ingest(
+        call("fresh", "C: fact pet + cat", at=now(hours=1), who=mobile | {"external_id": "crm-zed"}),
+        call("old", "C: fact pet + quokka", who=mobile | {"email": ZED["email"]}),
+    )
+    assert store.values(mobile["phone"]) == ["cat"]
+
+
+def test_an_old_call_under_an_address_of_the_fresh_memory_is_still_dropped(scripted):
+    store = scripted().ingest(FIRST)
+    people.erase(store.store, ADMIN, "crm-zed")
+    work = {"email": "work@example.com"}
+    store.ingest(
+        call("fresh", "C: fact pet + cat", at=now(hours=1), who=work | {"external_id": "crm-zed"}),
+        call("old", "C: fact pet + quokka", who=work | HOME),
+    )
+    assert store.values("crm-zed") == ["cat"]
+
+
+@pytest.mark.parametrize(
+    ("who", "cause"),
+    [("(415) 555-0777", "country code"), ("", "names nobody"), ("+266696687", "names nobody")],
+)
+def test_an_erasure_that_cannot_reach_anybody_is_refused(scripted, who, cause):
+    with pytest.raises(BadInput, match=cause):
+        people.erase(scripted().ingest(FIRST).store, ADMIN, who)
+
+
+def test_an_address_with_a_numeric_mailbox_does_not_erase_the_phones_owner(scripted):
+    store = scripted().ingest(BY_PHONE)
+    assert not people.erase(store.store, ADMIN, f"{PHONE[1:]}@qq.com").known
+    assert store.values(PHONE) == ["quokka"]
 
 
 def test_a_handle_that_could_name_two_people_erases_neither_until_its_kind_is_given(scripted):

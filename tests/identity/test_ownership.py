@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -6,8 +8,11 @@ from tests.support.calls import call
 from tests.support.embedded import AT
 from wespoke.access.grant import Grant
 from wespoke.control import people
+from wespoke.control.notes import save_note
 from wespoke.identity.graph import CROWD
 from wespoke.refusals import SharedHandle, UnknownCaller
+from wespoke_connectors.formats.base import BadInput
+from wespoke_schemas.api import Note
 from wespoke_schemas.commands import Ruling, Seen
 from wespoke_schemas.topics import Topic
 
@@ -90,6 +95,74 @@ def test_an_operator_can_give_a_shared_phone_to_one_caller(scripted):
     assert (store.values("crm-1"), store.values(HOME)) == (["0"], ["1", "2"])
 
 
+@pytest.mark.parametrize(("kind", "handle"), [("phone", HOME), ("email", "a@example.com")])
+def test_a_handle_that_is_given_to_another_caller_moves(scripted, kind, handle):
+    named = [{"external_id": name, kind: handle} for name in ("crm-1", "crm-2")]
+    store = scripted().ingest(*calls(*named, {kind: handle}))
+    for name, expected in (("crm-1", ["0", "2"]), ("crm-2", ["1", "2"]), ("crm-1", ["0", "2"])):
+        people.link(store.store, ADMIN, store.view().find(name), handle)
+        assert store.values(handle) == store.values(name) == expected
+
+
+def test_a_handle_that_moved_on_does_not_go_back_in_any_order_of_the_rulings(scripted):
+    ruled = [("crm-1", True), ("crm-2", True), ("crm-2", False)]
+    rulings = [
+        Ruling("default", (f"external_id:{name}", f"phone:{HOME}"), together, AT.replace(second=n))
+        for n, (name, together) in enumerate(ruled)
+    ]
+    for order in permutations(rulings):
+        store = scripted().ingest(*calls("crm-1", "crm-2", {"phone": HOME}))
+        store.store.send(*order)
+        assert store.values(HOME) == ["2"]
+
+
+def test_a_number_without_its_country_is_not_linked_as_an_id(scripted):
+    store = scripted().ingest(*calls("crm-1"))
+    with pytest.raises(BadInput, match="country code"):
+        people.link(store.store, ADMIN, store.view().find("crm-1"), "(415) 555-0132")
+    for typed in ("4155550132", "external_id:415-555-0132"):
+        people.link(store.store, ADMIN, store.view().find("crm-1"), typed)
+    assert set(store.profile("crm-1").identities.external_id) == {"crm-1", "4155550132", "415-555-0132"}
+
+
+@pytest.mark.parametrize(
+    "who",
+    [
+        "+266696687",
+        "+10000000000",
+        "(000) 000-0000",
+        "noreply@example.com",
+        "sip:anonymous@anonymous.invalid",
+        '"Anonymous" <sip:Restricted@carrier.example>',
+        "sip:+266696687@carrier.example",
+        "client:Anonymous",
+        "phone:+266696687",
+        "external_id:unknown",
+        "tel:911",
+    ],
+)
+def test_no_note_is_saved_for_a_withheld_caller(scripted, who):
+    with pytest.raises(BadInput, match="names nobody"):
+        save_note(scripted().store, ADMIN, Note(customer=who, text="Has a cat"))
+
+
+@pytest.mark.parametrize(
+    ("who", "kind", "value"),
+    [
+        ("14155550144@qq.com", "email", "14155550144@qq.com"),
+        ("sip:+14155550144@carrier.example", "phone", "+14155550144"),
+        ("1111111", "external_id", "1111111"),
+        ("2026-00881", "external_id", "2026-00881"),
+        ("client:ann", "external_id", "client:ann"),
+        ("external_id:+14155550144", "external_id", "+14155550144"),
+    ],
+)
+def test_a_note_for_a_new_caller_is_filed_under_the_kind_of_handle_that_it_names(scripted, who, kind, value):
+    store = scripted()
+    save_note(store.store, ADMIN, Note(customer=who, text="Has a cat"))
+    assert getattr(store.profile(who).identities, kind) == (value,)
+
+
 def test_a_switchboard_joins_nobody(scripted):
     staff = [{"external_id": f"crm-{n}", "phone": HOME} for n in range(CROWD + 5)]
     store = scripted().ingest([entry for made in calls({"phone": HOME}, *staff) for entry in made])
@@ -148,7 +221,7 @@ def test_the_order_of_identity_events_does_not_change_who_owns_what(scripted, wh
     assert outcome(random.sample(events, len(events))) == (found, handles)
     owned = [item["value"] for _, _, items in found for item in items]
     assert len(owned) == len(set(owned))
-    if not any(together for _, together in ruled):
+    if not any(together and all(h.startswith("external_id") for h in pair) for pair, together in ruled):
         assert all(len(identities["external_id"]) <= 1 for _, identities, _ in found)
 
 

@@ -1,11 +1,12 @@
 """One space's links, rulings and erasure marks, as rows of the identity stage's state under its name."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wespoke.deployment import Keyring
 from wespoke.identity.resolve import Link, Ownership, Pair, kind_of, resolve
@@ -21,6 +22,8 @@ class Edge(Struct, frozen=True, omit_defaults=True):
     handles: tuple[str, ...]
     together: bool | None = None
     ruled_at: datetime | None = None
+    given_at: datetime | None = None
+    """When a ruling last gave this phone or address to the stronger handle, even if another has undone it."""
 
 
 class LegRecord(Struct, frozen=True):
@@ -39,6 +42,16 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     named: bool = False
     """The erased individual had an external id, so a caller with another one is somebody else."""
     shared: bool = False
+    emailed: bool = False
+    """They had an e-mail address, so a caller with another one and their phone is somebody else."""
+
+    @property
+    def kinds(self) -> set[str]:
+        return {kind for kind, had in (("external_id", self.named), ("email", self.emailed)) if had}
+
+    def with_kinds(self, kinds: Collection[str]) -> "Mark":
+        had = self.kinds.union(kinds)
+        return replace(self, named="external_id" in had, emailed="email" in had)
 
 
 @dataclass
@@ -48,9 +61,24 @@ class Region:
     links: set[Link] = field(default_factory=set)
     rulings: dict[Pair, bool] = field(default_factory=dict)
     shared: set[str] = field(default_factory=set)
+    given_at: dict[Pair, datetime] = field(default_factory=dict)
+
+    def add_ruling(self, edge: Edge) -> None:
+        pair = edge.handles[0], edge.handles[1]
+        self.rulings[pair] = bool(edge.together)
+        if edge.given_at:
+            self.given_at[pair] = edge.given_at
 
     def resolve(self) -> Ownership:
-        return resolve(self.links, self.rulings, self.shared)
+        """A phone or an address that was given to several callers is the last one's."""
+        in_order = sorted(self.given_at, key=lambda pair: (self.given_at[pair], pair))
+        last = {weaker: stronger for stronger, weaker in in_order}
+        standing = {
+            (stronger, weaker): together
+            for (stronger, weaker), together in self.rulings.items()
+            if not together or last.get(weaker, stronger) == stronger
+        }
+        return resolve(self.links, standing, self.shared)
 
 
 class Graph:
@@ -75,7 +103,7 @@ class Graph:
                 if edge.together is None:
                     region.links.add(edge.handles)
                 else:
-                    region.rulings[edge.handles[0], edge.handles[1]] = edge.together
+                    region.add_ruling(edge)
                 queue += [other for other in edge.handles if other not in visited]
                 visited.update(edge.handles)
         return region
@@ -97,15 +125,18 @@ class Graph:
 
     def add_ruling(self, pair: Pair, together: bool, at: datetime, region: Region) -> None:
         """The later ruling holds; at the same time, the one that keeps them apart."""
-        earlier = self._step.get(self._edge_key(pair[0], "ruling", pair), Edge)
-        if earlier and earlier.ruled_at and (earlier.ruled_at, not earlier.together) >= (at, not together):
-            return
-        region.rulings[pair] = together
+        edge = self._step.get(self._edge_key(pair[0], "ruling", pair), Edge) or Edge(pair)
+        if not edge.ruled_at or (edge.ruled_at, not edge.together) < (at, not together):
+            edge = replace(edge, together=together, ruled_at=at)
+        if together and kind_of(pair[1]) != "external_id":
+            edge = replace(edge, given_at=max(at, edge.given_at or at))
+        region.add_ruling(edge)
         for handle in pair:
-            self._step.put(self._edge_key(handle, "ruling", pair), Edge(pair, together, at))
+            self._step.put(self._edge_key(handle, "ruling", pair), edge)
 
     def remove_ruling(self, pair: Pair, region: Region) -> None:
         del region.rulings[pair]
+        region.given_at.pop(pair, None)
         for handle in pair:
             self._step.delete(self._edge_key(handle, "ruling", pair))
 

@@ -25,6 +25,12 @@ def strength(handle: str) -> tuple[int, str]:
     return KINDS.index(kind_of(handle)), handle
 
 
+def outranking(handle: str, others: Iterable[str]) -> set[str]:
+    """Those of a surer kind, which can tell apart two callers who both showed the handle."""
+    surer = KINDS[: KINDS.index(kind_of(handle))]
+    return {other for other in others if kind_of(other) in surer}
+
+
 def individual_id(space: str, anchor: str) -> str:
     """Unkeyed, so that a replay or another deployment gives the same id."""
     return blake2b(f"{space}\0{anchor}".encode(), digest_size=12).hexdigest()

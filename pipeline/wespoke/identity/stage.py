@@ -3,16 +3,17 @@
 It sees one command for each conversation, not for each turn, so one partition serves a whole space.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
 
 from msgspec import json
+from msgspec.structs import replace
 
 from wespoke.deployment import Keyring
 from wespoke.identity.graph import Graph, LegRecord, LegRow, Mark, Region
-from wespoke.identity.resolve import Link, Ownership, individual_id, kind_of, strength
+from wespoke.identity.resolve import Link, Ownership, individual_id, kind_of, outranking, strength
 from wespoke.stage import Step
 from wespoke_schemas.commands import Assign, Erase, EraseLeg, Handles, IdentityCommand, Left, Ruling, Seen
 from wespoke_schemas.profile import HandleOwner
@@ -62,11 +63,7 @@ class _Space:
         link = tuple(sorted({*old, *seen.handles}))
         if link == old:
             return
-        if erased_at := self._erased_since(link, seen.started_at):
-            self.settle()
-            self._erase_leg(leg, old, erased_at)
-            self._erase_aliases(link, erased_at)
-        else:
+        if not self._dropped(leg, old, link, seen.started_at):
             self.unsettled[leg] = LegRow(leg.conversation_id, leg.leg, seen.started_at), link
 
     def settle(self) -> None:
@@ -98,8 +95,11 @@ class _Space:
         self.graph.add_ruling((stronger, weaker), ruling.together, ruling.at, region)
         self._announce(before, region)
 
-    def erase(self, erase: Erase) -> None:
-        """Also erases calls from a phone or an address that the individual shared, if nobody owns them."""
+    def erase(self, erase: Erase, kinds: Collection[str] = ()) -> None:
+        """Also erases calls from a phone or an address that the individual shared, if nobody owns them.
+
+        `kinds` are those of any handles that they had outside the graph.
+        """
         region = self.graph.region([erase.handle])
         before = region.resolve()
         anchor = before.of_handle.get(erase.handle, erase.handle)
@@ -113,19 +113,50 @@ class _Space:
             for leg in self.graph.legs(link):
                 self._erase_leg(leg, link, erase.at)
         self._remove(links, own, before, region)
+        # Erasing the same handle twice must not forget what the first erasure knew.
+        kinds = {*kinds, *map(kind_of, own), *(() if links else self.graph.mark(anchor).kinds)}
         for handle in own - region.shared:
-            self.graph.set_mark(handle, Mark(erase.at, named=kind_of(anchor) == "external_id"))
+            self.graph.set_mark(handle, Mark(erase.at).with_kinds(kinds))
         self._announce(before, region)
 
-    def _erased_since(self, link: Link, started_at: datetime) -> datetime | None:
-        """The time of an erasure that covers a conversation: it was replayed, or was still on its way."""
-        named = any(kind_of(handle) == "external_id" for handle in link)
-        for handle in link:
-            mark = self.graph.mark(handle)
-            somebody_else = named and mark.named and kind_of(handle) != "external_id"
-            if mark.erased_at and mark.erased_at >= started_at and not somebody_else:
-                return mark.erased_at
-        return None
+    def _dropped(self, leg: LegRecord, old: Link, link: Link, started_at: datetime) -> bool:
+        """Erases a leg if it is an erased person's: it was replayed, or was still on its way."""
+        if not (marks := self._erased_since(link, started_at)):
+            return False
+        self.settle()
+        theirs = [mark for handle, mark in marks.items() if not self._is_another(link, handle, started_at)]
+        if not theirs:
+            for handle in marks:
+                self._share(handle)
+            return False
+        at = min(mark.erased_at for mark in theirs if mark.erased_at)
+        self._erase_leg(leg, old, at)
+        self._erase_aliases(link, at, {kind for mark in theirs for kind in mark.kinds})
+        return True
+
+    def _erased_since(self, handles: Iterable[str], since: datetime) -> dict[str, Mark]:
+        marks = ((handle, self.graph.mark(handle)) for handle in handles)
+        return {handle: mark for handle, mark in marks if mark.erased_at and mark.erased_at >= since}
+
+    def _is_another(self, link: Link, erased: str, started_at: datetime) -> bool:
+        """Whether a caller has a different id or address from the erased person whose handle they show."""
+        stronger = outranking(erased, link)
+        ownership = self.graph.region(stronger).resolve()
+        anchors = filter(None, (ownership.of_handle.get(handle, handle) for handle in stronger))
+        own = outranking(erased, (h for anchor in anchors for h in (anchor, *ownership.handles_of(anchor))))
+        return self._differ(own, self.graph.mark(erased).kinds, started_at)
+
+    def _differ(self, handles: set[str], erased_kinds: set[str], since: datetime) -> bool:
+        """Whether these handles are of a kind that an erased person had, and none is that person's."""
+        return not erased_kinds.isdisjoint(map(kind_of, handles)) and not self._erased_since(handles, since)
+
+    def _share(self, handle: str) -> None:
+        """An erased person and another both showed it, so it names neither, as if they had come in time."""
+        region = self.graph.region([handle])
+        before = region.resolve()
+        self.graph.set_mark(handle, replace(self.graph.mark(handle), shared=True))
+        region.shared.add(handle)
+        self._announce(before, region)
 
     def _erase_leg(self, leg: LegRecord, link: Link, at: datetime) -> None:
         if link:
@@ -133,20 +164,28 @@ class _Space:
         self.graph.set_mark(leg, Mark(at))
         self.step.send(EraseLeg(self.name, leg.conversation_id, leg.leg, at))
 
-    def _erase_aliases(self, link: Link, at: datetime) -> None:
+    def _erase_aliases(self, link: Link, at: datetime, kinds: set[str]) -> None:
         """A call that was still on its way at an erasure may show more handles of the erased person.
 
-        They go too, with any older calls, unless they name somebody with another id or a later call.
+        They go too, with any older calls, unless they name somebody with another id or address, or a later
+        call. `kinds` are those of the handles that the person is known to have had.
         """
+        kinds = kinds.union(map(kind_of, link))
         for handle in link:
-            if self.graph.mark(handle) != Mark():
+            if (mark := self.graph.mark(handle)) != Mark():
+                if kind_of(handle) == "external_id":
+                    self.graph.set_mark(handle, mark.with_kinds(kinds))
                 continue
             ownership = self.graph.region([handle]).resolve()
-            anchor = ownership.of_handle.get(handle, handle)
+            if not (anchor := ownership.of_handle.get(handle, handle)):
+                continue
             legs = [leg for found in ownership.links_of(anchor) for leg in self.graph.legs(found)]
-            named = anchor is not None and kind_of(anchor) == "external_id"
-            if not (legs and named) and all(leg.started_at <= at for leg in legs):
-                self.erase(Erase(self.name, handle, at))
+            stronger = outranking(handle, ownership.handles_of(anchor))
+            named = kind_of(anchor) == "external_id"
+            if legs and stronger.isdisjoint(link) and self._differ(stronger, kinds, at):
+                self._share(handle)
+            elif not (legs and named) and all(leg.started_at <= at for leg in legs):
+                self.erase(Erase(self.name, handle, at), kinds)
 
     def leave(self, left: Left) -> None:
         """Forgets an individual's handles once none of their conversations is left."""
