@@ -6,10 +6,11 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
 from tests.support.calls import call
 from tests.support.product import Wespoke
-from wespoke.cli.main import COMMANDS
+from wespoke.cli.main import COMMANDS, main
 
 PHONE = "+14155550132"
 CALL = call(
@@ -28,10 +29,6 @@ def filled(tmp_path_factory):
 
 
 def test_every_command_has_help():
-    from click.testing import CliRunner
-
-    from wespoke.cli.main import main
-
     for name in COMMANDS:
         result = CliRunner().invoke(main, [name, "--help"])
         assert (result.exit_code, "Usage:" in result.output) == (0, True), name
@@ -89,6 +86,27 @@ def test_a_mistake_gets_one_clear_line(filled, arguments, variables, message):
     done = filled.run(*arguments, status=1, **variables)
     assert message in done.stderr
     assert (done.stdout.strip(), "Traceback" in done.stderr) == ("", False)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["clear", "--agent", "nobody", "--yes"], "Nothing is held"),
+        (["clear", "--pool", "nope", "--yes"], "Nothing is held"),
+        (["erase", "a\udcff", "--yes"], "not UTF-8"),
+        (["items", "add", "crm-881", "fact", "pet", "a\udcff"], "not UTF-8"),
+    ],
+)
+def test_a_change_that_cannot_be_made_fails(filled, arguments, message):
+    result = CliRunner().invoke(main, [*arguments, "--data", str(filled.data)])
+    assert result.exit_code != 0
+    assert message in result.output
+
+
+def test_a_files_name_need_not_be_utf8(tmp_path):
+    file = tmp_path / "a\udcff.jsonl"
+    file.write_text(json.dumps(CALL[1]))
+    assert "I prefer email" in CliRunner().invoke(main, ["mask", str(file)]).output
 
 
 def test_bad_rows_are_named_and_good_rows_kept(wespoke):

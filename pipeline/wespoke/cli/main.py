@@ -41,6 +41,13 @@ COMMANDS = {
 
 
 class Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for position, argument in enumerate(args, 1):
+            # Python keeps such bytes as lone surrogates, which only the file system takes back.
+            if any("\ud800" <= c <= "\udfff" for c in argument) and not os.path.exists(argument):
+                raise click.UsageError(f"Argument {position} is not UTF-8.", ctx)
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -61,6 +61,8 @@ def erase(settings: Settings, who: str, yes: bool, space: str) -> None:
         click.echo(
             "Nothing is held under that handle. Earlier calls that arrive with it will be dropped.", err=True
         )
+        if who.isdecimal() and not settings.input.default_region:
+            click.echo("If it is a phone number, write it with + and its country code.", err=True)
     else:
         report(erasure.done, "Erased")
 
@@ -80,6 +82,8 @@ def clear(view: View, who: str | None, agent: str | None, everything: bool, yes:
     if not (who or agent or pool or everything) or (who and agent) or (everything and (who or agent or pool)):
         raise click.UsageError("Give one of WHO, --agent, --pool or --all.")
     profile = find_profile(view, who, datetime.now(UTC)) if who else None
+    if not (who or everything or any(people.clearable(view.store, view.grant, pool, agent))):
+        raise click.ClickException("Nothing is held for that agent or pool.")
     if not yes:
         click.confirm("Delete these memories for good?", abort=True, err=True)
     done = (
