@@ -89,17 +89,19 @@ def test_a_mistake_gets_one_clear_line(filled, arguments, variables, message):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("arguments", "status", "message"),
     [
-        (["clear", "--agent", "nobody", "--yes"], "Nothing is held"),
-        (["clear", "--pool", "nope", "--yes"], "Nothing is held"),
-        (["erase", "a\udcff", "--yes"], "not UTF-8"),
-        (["items", "add", "crm-881", "fact", "pet", "a\udcff"], "not UTF-8"),
+        (["clear", "--agent", "nobody", "--yes"], 0, "Nothing is held"),
+        (["clear", "--pool", "nope", "--yes"], 0, "Nothing is held"),
+        (["clear", "crm-881", "--pool", "nope", "--yes"], 1, "in that pool"),
+        (["unlink", "crm-881", "crm-818"], 0, "was not theirs"),
+        (["erase", "a\udcff", "--yes"], 2, "not UTF-8"),
+        (["items", "add", "crm-881", "fact", "pet", "a\udcff"], 2, "not UTF-8"),
     ],
 )
-def test_a_change_that_cannot_be_made_fails(filled, arguments, message):
+def test_a_change_that_changes_nothing_says_why(filled, arguments, status, message):
     result = CliRunner().invoke(main, [*arguments, "--data", str(filled.data)])
-    assert result.exit_code != 0
+    assert result.exit_code == status
     assert message in result.output
 
 

@@ -106,6 +106,8 @@ class View:
             if len(pools) > 1:
                 raise SeveralPools(f"Choose one of the pools that know this caller: {', '.join(pools)}.")
             stored = self._reader.stored(space, pools[0], individual_id)
+        if not stored and pool and self.grant.oversees:
+            raise UnknownCaller("Nothing is remembered about that caller in that pool.")
         if not stored:
             raise UnknownCaller
         return self.shown(stored, at)

@@ -34,8 +34,11 @@ def link(view: View, who: str, handle: str) -> None:
 @with_view
 def unlink(view: View, who: str, handle: str) -> None:
     """Part a handle from the caller WHO. Conversations that showed only that handle go with it."""
-    view.store.catch_up(Topic.HANDLES)
-    report(people.unlink(view.store, view.grant, view.find(who), handle), "Unlinked")
+    view.store.catch_up(Topic.HANDLES, Topic.LEDGER)
+    individual_id = view.find(who)
+    theirs = view.known(handle) == individual_id
+    done = people.unlink(view.store, view.grant, individual_id, handle)
+    report(done, "Unlinked" if theirs else "That handle was not theirs, and will be kept apart")
 
 
 @click.command()
@@ -83,7 +86,8 @@ def clear(view: View, who: str | None, agent: str | None, everything: bool, yes:
         raise click.UsageError("Give one of WHO, --agent, --pool or --all.")
     profile = find_profile(view, who, datetime.now(UTC)) if who else None
     if not (who or everything or any(people.clearable(view.store, view.grant, pool, agent))):
-        raise click.ClickException("Nothing is held for that agent or pool.")
+        click.echo("Nothing is held for that agent or pool.", err=True)
+        return
     if not yes:
         click.confirm("Delete these memories for good?", abort=True, err=True)
     done = (
