@@ -72,6 +72,8 @@ SAME = {
     "roles in capitals": TABLE.replace(",agent,", ", AGENT ,").replace(",customer,", ",User,"),
     "spreadsheet numbers": TABLE.replace(",881,", ",881.0,").replace(PHONE, PHONE[1:]),
     "joined exports": as_table([HEADER, *CELLS[:2]]) + "\ufeff" + as_table([HEADER, *CELLS[2:]]),
+    "trailing commas": TABLE.replace("\n", ",,\n"),
+    "trailing commas below the header": as_table([HEADER, *([*cells, ""] for cells in CELLS)]),
     "fenced": f"```csv\n{TABLE}```\n",
 }
 
@@ -171,6 +173,50 @@ def test_a_broken_table_row_loses_nothing_else(broken, cause):
     assert (good, line) == (CLEAN, 4)
     assert cause in reason
     assert "hunter2" not in reason
+
+
+COLUMNS = ["conversation_id", "timestamp", "role", "text", "customer_id"]
+ORDERS = pytest.mark.parametrize("order", ["01234", "01243", "30124", "02314"])
+
+
+def calls(order, *said, end=""):
+    """Each text as it stands, by a caller of its own."""
+    rows = [COLUMNS, *([f"c{who}", "2026-06-02", "customer", text, who] for who, text in said)]
+    return "".join(",".join(row[int(at)] for at in order) + end + "\n" for row in rows)
+
+
+def heard(content):
+    good, bad = split(read(content))
+    return [(entry.customer.external_id, entry.text) for entry in good], [line for line, _ in bad]
+
+
+@ORDERS
+@pytest.mark.parametrize("end", ["", ",,"])
+@pytest.mark.parametrize("between", [[], [("B", "I have diabetes.")]])
+def test_a_later_quote_does_not_close_an_unclosed_one(order, end, between):
+    below = [*between, ("C", 'My TV is 55"')]
+    assert heard(calls(order, ("A", '"Well, I have a dog.'), *below, end=end)) == (below, [2])
+
+
+@ORDERS
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hello, you,\none, two, three, four, five\nsix, seven, eight, nine",
+        "I paid:\nrent,2026-05-01,500,late,yes\ngas,2026-05-02,50,late",
+        "Your log has\nc9,2026-05-01,customer,Hello,B\nin it",
+    ],
+)
+def test_a_quoted_text_of_several_lines_is_read_whole(order, text):
+    assert heard(calls(order, ("A", f'"{text}"'), ("B", "Hi"))) == ([("A", text), ("B", "Hi")], [])
+
+
+@pytest.mark.parametrize(("header_end", "end"), [("", ""), (",", ","), ("", ",")])
+@pytest.mark.parametrize(("above", "below"), [(0, 0), (0, 2), (2, 0), (20, 1)])
+def test_an_unquoted_comma_makes_no_caller(header_end, end, above, below):
+    said = [("A", "Hi")] * above + [("", "I have diabetes, thanks")] + [("A", "Hi")] * below
+    export = calls("01234", *said, end=end).replace(f"{end}\n", f"{header_end}\n", 1)
+    assert heard(export) == ([("A", "Hi")] * (above + below), [above + 2])
 
 
 def test_a_column_of_names_is_not_taken_for_ids():

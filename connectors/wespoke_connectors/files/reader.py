@@ -87,7 +87,7 @@ def _records(lines: Lines, format: Format | None, delivery: Delivery) -> Iterato
 
 
 def _table(lines: Lines, header: Header, delivery: Delivery) -> Iterator[Entry | BadRow]:
-    for row in table_rows(lines, header):
+    for row in table_rows(lines, header, delivery.settings):
         if isinstance(row, BadRow):
             yield row
             continue

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from msgspec import Struct
 
@@ -12,12 +13,18 @@ from wespoke_connectors.formats.drafts import HANDLES
 from wespoke_connectors.formats.envelopes import TOO_LARGE
 from wespoke_connectors.formats.fields import parse_json
 from wespoke_connectors.formats.native import REQUIRED, find_fields, plain_name
+from wespoke_connectors.formats.roles import role_named
 from wespoke_connectors.formats.settings import FormatSettings
+from wespoke_connectors.formats.times import parse_time
 
 _DELIMITERS = ",\t;|"
 _IDS = ("conversation_id", "entry_id", "external_id", "phone", "agent_id")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d\d?", re.IGNORECASE)
 _WHOLE_FLOAT = re.compile(r"\d+[.,]0")
+_ROWS_COMPARED = 10
+
+Cells = tuple[int, list[str]]
+"""A row, with the line on which it starts."""
 
 
 class Header(Struct, frozen=True):
@@ -48,24 +55,48 @@ def read_header(line: str, settings: FormatSettings) -> Header:
     return max(headers, key=lambda header: len(header.fields))
 
 
-def table_rows(lines: Lines, header: Header) -> Iterator[tuple[int, Draft] | BadRow]:
+def table_rows(
+    lines: Lines, header: Header, settings: FormatSettings
+) -> Iterator[tuple[int, Draft] | BadRow]:
     """Each row below the header, with the line on which it starts."""
-    for row in _split_rows(lines, header):
+    # Exports that were joined end to end repeat their header, and a pasted table keeps its fence.
+    rows: Iterator[Cells | BadRow] = (
+        row
+        for row in _split_rows(lines, header, settings)
+        if isinstance(row, BadRow) or (any(row[1]) and row[1] != header.names and row[1] != ["```"])
+    )
+    width, rows = _width(rows, header)
+    for row in rows:
         if isinstance(row, BadRow):
             yield row
             continue
         number, cells = row
-        # Exports that were joined end to end repeat their header, and a pasted table keeps its fence.
-        if not any(cells) or cells == header.names or cells == ["```"]:
-            continue
         try:
-            yield number, _draft(cells, header)
+            yield number, _draft(cells, header, width)
         except BadInput as error:
             yield BadRow(number, str(error))
 
 
-def _draft(cells: list[str], header: Header) -> Draft:
-    if any(cells[len(header.names) :]):
+def _width(rows: Iterator[Cells | BadRow], header: Header) -> tuple[int, Iterator[Cells | BadRow]]:
+    """The most cells that a row may have, and the rows again.
+
+    Empty cells past the header are padding only if the first rows all have them. In one row alone, they
+    are as likely pushed there by a delimiter in its text, which also puts words in the caller's column.
+    """
+    first: list[Cells | BadRow] = []
+    widths = []
+    for row in islice(rows, _ROWS_COMPARED):
+        first.append(row)
+        if not isinstance(row, BadRow):
+            widths.append(len(row[1]))
+            if widths[-1] == len(header.names):
+                break
+    whole = [width for width in widths if width >= len(header.names)]
+    return min(whole) if len(whole) > 1 else len(header.names), chain(first, rows)
+
+
+def _draft(cells: list[str], header: Header, width: int) -> Draft:
+    if len(cells) > width or any(cells[len(header.names) :]):
         raise BadInput(
             "the row has more cells than the header: put quotes around text with a delimiter in it"
         )
@@ -91,7 +122,36 @@ def _draft(cells: list[str], header: Header) -> Draft:
     return draft
 
 
-def _split_rows(lines: Lines, header: Header) -> Iterator[tuple[int, list[str]] | BadRow]:
+def _are_rows(taken: list[str], header: Header, settings: FormatSettings) -> bool:
+    """Whether lines that read as one row are several, joined by an unclosed quote and a stray one."""
+    first, *others = (line.split(header.delimiter) for line in taken)
+    return (
+        len(others[-1]) > header.fields["text"]
+        and _is_row(first, header, settings)
+        and any(_is_row(cells, header, settings) for cells in others)
+    )
+
+
+def _is_row(cells: list[str], header: Header, settings: FormatSettings) -> bool:
+    """Whether a role and a time stand in their columns."""
+
+    def column(at: int) -> list[str]:
+        # Delimiters in the text move the columns after it.
+        moved = max(len(cells) - len(header.names), 0) if at > header.fields["text"] else 0
+        return [cell.strip(' "\n') for cell in cells[at : at + moved + 1]]
+
+    def is_time(cell: str) -> bool:
+        try:
+            return bool(parse_time(cell, settings))
+        except BadInput:
+            return False
+
+    time_at = header.fields.get("timestamp") if header.date_column is None else header.date_column
+    has_role = any(role_named(cell, settings) for cell in column(header.fields["role"]))
+    return has_role and (time_at is None or any(map(is_time, column(time_at))))
+
+
+def _split_rows(lines: Lines, header: Header, settings: FormatSettings) -> Iterator[Cells | BadRow]:
     """An unclosed quote takes in the rows below it, so they are put back and read again."""
     taken: list[str] = []
 
@@ -112,7 +172,7 @@ def _split_rows(lines: Lines, header: Header) -> Iterator[tuple[int, list[str]] 
                 taken.clear()
                 if (cells := next(reader, None)) is None:
                     return
-                if len(taken) > 1 and any(cells[len(header.names) :]):
+                if len(taken) > 1 and (any(cells[len(header.names) :]) or _are_rows(taken, header, settings)):
                     raise csv.Error
                 yield number, [cell.strip() for cell in cells]
         except csv.Error as error:
