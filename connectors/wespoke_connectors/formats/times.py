@@ -16,10 +16,16 @@ _SPREADSHEET_DAYS = (36_526, 73_051)  # The years 2000 to 2099.
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?[eE]\+?\d+")
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:\d{6})?")
-_NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)")
+_NUMERIC_DATE = re.compile(r"(?<![\d:/.-])(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)")
+_ORDERED_DATE = re.compile(
+    r"^\d{4}|\d{4}[/.-]\d\d?[/.-]\d|\d{8}|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec", re.IGNORECASE
+)
+_DOTTED_CLOCK = re.compile(r"(?<![^ T])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?!\d)(?(3)|(?!\.))")
+_HOUR_FRACTION = re.compile(r"[ T]\d\d?[.,]\d+(?![\d.])")
 _WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d |[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} ")  # Or RFC 2822's.
 # dateutil reads "GMT+2" in the POSIX way, as two hours behind.
-_NAME_BESIDE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\s*\([^()]*\)$")
+_NAME_BESIDE_OFFSET = re.compile(r"(?<![A-Za-z-])(?:(?i:GMT|UTC)|(?!OCT)[A-Z]{1,3}T) *(?=[+-]\d)")
+_REMARK = re.compile(r"(.*?) *\(([^()]*)\)")
 # Only abbreviations with one meaning: CST, BST and IST each have several.
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 
@@ -46,7 +52,8 @@ def parse_time(value: object, settings: FormatSettings, field: str = "timestamp"
 
 def _read(value: object, settings: FormatSettings, field: str) -> datetime:
     if isinstance(value, str) and len(value) <= 80:
-        if value[4:5] == "-":
+        # fromisoformat reads 10.30 as 0.3 seconds past ten.
+        if value[4:5] == "-" and value[13:14] not in (".", ","):
             try:
                 return datetime.fromisoformat(value)
             except ValueError:
@@ -75,18 +82,32 @@ def _from_text(text: str, settings: FormatSettings, field: str) -> datetime:
         raise BadInput(f"{field} was rounded by a spreadsheet: export the column as text")
     if _NUMBER.fullmatch(text):
         return _from_number(float(text.replace(",", ".")))
-    if date := _NUMERIC_DATE.match(text):
-        text = _iso_date(date, settings, field) + text[date.end() :]
+    date = _NUMERIC_DATE.search(text)
+    # Beside a date of another form, 10.12.15 is the time of day.
+    if date and not (date.start() and len(date[4]) == 2 and _ORDERED_DATE.search(text)):
+        text = text[: date.start()] + _iso_date(date, settings, field) + text[date.end() :]
+    text = _DOTTED_CLOCK.sub(lambda clock: ":".join(filter(None, clock.groups())), text)
+    if _HOUR_FRACTION.search(text):
+        raise ValueError
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        return _from_words(_NAME_BESIDE_OFFSET.sub("", text), field)
+        text = _NAME_BESIDE_OFFSET.sub("", text)
+    if not (remark := _REMARK.fullmatch(text)):
+        return _from_words(text, field)
+    # Brackets after a zone only explain it. Without one, they hold it.
+    moment = _from_words(remark[1], field)
+    return moment if moment.tzinfo else _from_words(f"{remark[1]} {remark[2]}", field)
 
 
 def _iso_date(date: re.Match[str], settings: FormatSettings, field: str) -> str:
     first, second, year = int(date[1]), int(date[3]), int(date[4])
     order = settings.date_order
     if order is None:
+        if date[2] == "-" and len(date[4]) == 2:
+            raise BadInput(
+                f"{field} is ambiguous, as the year could come first: write it out, or set input.date_order"
+            )
         # Nobody writes the month first with dots.
         if first > 12 or first == second or date[2] == ".":
             order = "dmy"
@@ -114,7 +135,8 @@ def _from_words(text: str, field: str) -> datetime:
             return timezone(timedelta(hours=_ZONE_HOURS[name]))
         raise BadInput(f"{field} has an ambiguous zone name: use an offset, or none and input.time_zone")
 
-    if not re.search(r"\d{4}|[A-Za-z]{3}", text):
+    # dateutil would guess which number is the month.
+    if not _ORDERED_DATE.search(text):
         raise ValueError
     # dateutil fills missing parts from a default, so two defaults show whether the date was whole.
     one, *others = (
