@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime, timedelta
 
-from dateutil.relativedelta import relativedelta
+from dateutil.relativedelta import FR, MO, SA, SU, TH, TU, WE, relativedelta
 from dateutil.rrule import DAILY, rrule
 from text_to_num import alpha2digit
 
@@ -18,7 +18,8 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?:,? (?P<year>20\d\d)\b)?"
 _CALENDAR_DATES = (
     re.compile(r"\b(?P<year>20\d\d)-(?P<month>\d\d)-(?P<day>\d\d)\b"),
-    re.compile(rf"\b{_DAY} (?:of )?{_MONTH}{_YEAR}"),
+    re.compile(r"\b(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>20\d\d)\b"),
+    re.compile(rf"\b{_DAY} (?:day )?(?:of )?{_MONTH}{_YEAR}"),
     re.compile(rf"\b{_MONTH}\.? (?:the )?{_DAY}{_YEAR}"),
 )
 _NUMERIC_DATE = re.compile(r"\b(\d\d?)/(\d\d?)(?:/(?:20)?(\d\d))?\b")
@@ -27,7 +28,22 @@ _ORDINAL = re.compile(r"\b(\d\d?)(?:st|nd|rd|th)\b(?! (?:thing|class|week|half))
 _WEEKDAY = re.compile(r"\b(mon|tues?|wed(?:s|nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b")
 _DURATION = re.compile(
     r"(?<![\d.])(\d{1,3}) ?(?:more |full |whole |calendar |(?P<working>working|business) )?"
-    r"(?P<unit>min|hour|hr|h\b|day|night|week|wk|month|mth|year|yr)"
+    r"(?P<unit>min|hour|hr|h\b|day|night|week|wk|month|mth|year|yr)[a-z]*"
+)
+_PART_OF_MONTH = re.compile(
+    rf"\b(?:(?P<nth>[1-5])(?:st|nd|rd|th)|last) (?:week|(?P<weekday>{'|'.join(_WEEKDAYS)})\w*) (?:of|in) "
+    rf"(?:{_MONTH}{_YEAR}|(?:the|this|(?P<next>next)) month)"
+)
+_TO = r" ?(?:[-\u2013/]|to|and|or|till?|until|through|thru) ?"
+_RANGE_GAP = re.compile(rf"(?: morning| afternoon| evening)?{_TO}(?:(?:the|on|next|\w+day) )*")
+_DAYS_OF_MONTH = re.compile(
+    rf"\b{_MONTH}\.? (?:the )?{_DAY}{_TO}(?:the )?(?P<last>\d\d?)(?:st|nd|rd|th)?\b"
+    rf"(?![:.]\d| ?(?:[ap]\.?m|o.?clock)| (?:of )?(?:{'|'.join(_MONTHS)}))"
+)
+# Days in the past, and those counted from another date.
+_UNREAD = re.compile(
+    r"\blast (?:mon|tues|wednes|thurs|fri|satur|sun)day\b(?! (?:of|in) )|(?:day|week)s? (?:after|before) "
+    rf"(?:the )?(?:\d+(?:st|nd|rd|th)|christmas|xmas|easter|new year|(?:\d+ )?{_MONTH})"
 )
 _UNITS = {"mi": "minutes", "h": "hours", "d": "days", "n": "days", "w": "weeks", "m": "months", "y": "years"}
 _TODAY = re.compile(
@@ -39,7 +55,10 @@ _REWRITES = [
     for pattern, replacement in (
         (r"\b(um+|uh+|erm?) ", ""),
         (r"\b(a )?fortnight\b", "2 weeks"),
-        (r"\bhalf an hour\b", "30 minutes"),
+        (r"\b(half an|1/2( an)?) hour\b", "30 minutes"),
+        (r"\b24/7\b(?!/)", ""),
+        (r"(?<![\d/])\d+/(?=\d+ ?(an? |working |business )?(minute|min|hour|hr|day|week|wk|month)s?\b)", ""),
+        (r"\b(\d\d?)-(\d\d?)-(?=20\d\d\b)", r"\1/\2/"),
         (r"\b(a )?couple( of)?\b", "2"),
         (r"\b(a )?few\b", "3"),
         (r"\b(an?|another) (?=hour|day|week|month|year)", "1 "),
@@ -56,10 +75,13 @@ def day_meant(phrase: str, now: datetime) -> date | None:
     text = alpha2digit(phrase.lower(), "en", threshold=0)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
+    if _UNREAD.search(text):
+        return None
     today = now.date()
     try:
         return (
-            _calendar_date(text, today)
+            _part_of_month(text, today)
+            or _calendar_date(text, today)
             or _named_day(text, today)
             or _after_duration(text, now)
             or _end_of_period(text, today)
@@ -80,18 +102,56 @@ def _next_such(today: date, year: str | None, month: int, day: int) -> date:
     return found if found >= today - _JUST_PAST else found + relativedelta(years=1)
 
 
+def _first_of(month: re.Match[str], today: date) -> date:
+    first = date(int(month["year"] or today.year), _month_number(month["month"]), 1)
+    return first + relativedelta(years=not month["year"] and first < today.replace(day=1))
+
+
+def _range_end(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    """The first match, or the last of a range or a choice that it begins."""
+    found = None
+    for match in pattern.finditer(text):
+        if found and not _RANGE_GAP.fullmatch(text, found.end(), match.start()):
+            break
+        found = match
+    return found
+
+
+def _part_of_month(text: str, today: date) -> date | None:
+    """As in "the last Friday of May" and "the first week of next month"."""
+    if not (match := _PART_OF_MONTH.search(text)):
+        return None
+    nth = int(match["nth"] or -1)
+    if match["weekday"]:
+        named = (MO, TU, WE, TH, FR, SA, SU)[_WEEKDAYS.index(match["weekday"])](nth)
+        part = relativedelta(day=1 if nth > 0 else 31, weekday=named)
+    else:
+        part = relativedelta(day=7 * nth if nth > 0 else 31)
+    if match["month"]:
+        first = _first_of(match, today)
+    else:
+        first = today + relativedelta(day=1, months=bool(match["next"]) or today + part < today)
+    if (first + part).month != first.month:
+        raise ValueError
+    return first + part
+
+
 def _calendar_date(text: str, today: date) -> date | None:
+    if match := _DAYS_OF_MONTH.search(text):
+        if int(match["last"]) < int(match["day"]):
+            raise ValueError
+        text = f"{match['month']} {text[match.start('last') :]}"
     for pattern in _CALENDAR_DATES:
-        if match := pattern.search(text):
+        if match := _range_end(pattern, text):
             return _next_such(today, match["year"], _month_number(match["month"]), int(match["day"]))
-    if match := _NUMERIC_DATE.search(text):
+    if match := _range_end(_NUMERIC_DATE, text):
         # Day and month may come in either order; the nearer reading is the likelier.
         one, two = int(match[1]), int(match[2])
         orders = [(month, day) for month, day in ((one, two), (two, one)) if month <= 12]
         return min(
             (_next_such(today, match[3], *order) for order in orders), key=lambda day: abs(day - today)
         )
-    if match := _ORDINAL.search(text):
+    if match := _range_end(_ORDINAL, text):
         day = int(match[1])
         later = day < today.day or "next month" in text
         return today + relativedelta(months=later, day=day) if 1 <= day <= 31 else None
@@ -103,9 +163,19 @@ def _named_day(text: str, today: date) -> date | None:
     extra = timedelta(weeks=int(weeks[1]) if weeks else 0)
     if "tomorrow" in text and not _WEEKDAY.search(text):
         return today + timedelta(days=2 if "after tomorrow" in text else 1) + extra
-    if not (day := _WEEKDAY.search(text)):
+    first, last = _WEEKDAY.search(text), _range_end(_WEEKDAY, text)
+    if not (first and last):
         return None
-    weekday = _WEEKDAYS.index(day[1][:3])
+    start = last if text.endswith("next ", 0, last.start()) else first
+    day = _weekday(_WEEKDAYS.index(start[1][:3]), text, today, extra)
+    return day + relativedelta(weekday=_WEEKDAYS.index(last[1][:3]))
+
+
+def _weekday(weekday: int, text: str, today: date, extra: timedelta) -> date:
+    if "week after next" in text:
+        return today + timedelta(days=14 - today.weekday() + weekday)
+    if "after next" in text:
+        return today + relativedelta(days=8, weekday=weekday)
     if "next" in text:
         return today + timedelta(days=7 - today.weekday() + weekday)
     if weekday == today.weekday() and re.search(r"\b(this|today)\b", text):
@@ -114,7 +184,7 @@ def _named_day(text: str, today: date) -> date | None:
 
 
 def _after_duration(text: str, now: datetime) -> date | None:
-    if not (match := _DURATION.search(text)):
+    if not (match := _range_end(_DURATION, text)):
         return None
     count, unit = int(match[1]), _UNITS.get(match["unit"][:2]) or _UNITS[match["unit"][0]]
     if match["working"] and unit == "days" and count:
@@ -124,14 +194,13 @@ def _after_duration(text: str, now: datetime) -> date | None:
 
 
 def _end_of_period(text: str, today: date) -> date | None:
-    ahead = "next" in text
+    ahead = 2 if "after next" in text else int("next" in text)
     early = re.search(r"\b(early|start|beginning)\b", text) is not None
     day = 7 if early else 15 if "mid" in text else 31
-    if match := _MONTH_ALONE.search(text):
-        first = date(int(match["year"] or today.year), _month_number(match["month"]), 1)
-        return first + relativedelta(years=not match["year"] and first < today.replace(day=1), day=day)
+    if match := _range_end(_MONTH_ALONE, text):
+        return _first_of(match, today) + relativedelta(day=day)
     if "weekend" in text:
-        return today + relativedelta(weekday=_SUNDAY, weeks=ahead and today.weekday() > _FRIDAY)
+        return today + relativedelta(weekday=_SUNDAY, weeks=ahead and ahead - (today.weekday() <= _FRIDAY))
     if re.search(r"\b(week|wk|eow)\b", text):
         monday = today + timedelta(days=7 * ahead - today.weekday())
         return max(today, monday + timedelta(days=1 if early else _FRIDAY))
@@ -140,5 +209,5 @@ def _end_of_period(text: str, today: date) -> date | None:
     if re.search(r"\b(christmas|xmas)\b", text):
         return _next_such(today, None, 12, 25)
     if re.search(r"\byear\b", text):
-        return date(today.year + (ahead and "until" not in text), 12, 31)
+        return date(today.year + (0 if "until" in text else ahead), 12, 31)
     return None
