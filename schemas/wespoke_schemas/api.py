@@ -19,6 +19,7 @@ Who = Annotated[
     Meta(min_length=1, max_length=256, description="An external id, a phone number or an e-mail address."),
 ]
 Text = Annotated[str, Meta(min_length=1, max_length=4000)]
+Time = Annotated[datetime, Meta(description="A date alone is taken too, as its midnight in UTC.")]
 NoteKind = Literal["fact", "preference", "open_item", "do_not"]
 
 NOTE = "note"
@@ -57,7 +58,7 @@ class CallerRequest(Body, frozen=True, kw_only=True):
     pool: Name | None = None
     agent_id: Name | None = None
     """For a supervisor or an admin: read as this agent would."""
-    at: datetime | None = None
+    at: Time | None = None
     """The time for decay and expiry. By default, now."""
 
 
@@ -137,8 +138,8 @@ class NewItem(Body, frozen=True, kw_only=True):
     key: Name
     value: Text
     polarity: Polarity | None = None
-    due_at: datetime | None = None
-    expires_at: datetime | None = None
+    due_at: Time | None = None
+    expires_at: Time | None = None
 
 
 class ItemChange(Body, frozen=True, kw_only=True):
@@ -146,8 +147,8 @@ class ItemChange(Body, frozen=True, kw_only=True):
 
     value: Text | None = None
     polarity: Polarity | None = None
-    due_at: datetime | None = None
-    expires_at: datetime | None = None
+    due_at: Time | None = None
+    expires_at: Time | None = None
 
 
 class Rewrite(Body, frozen=True, kw_only=True):

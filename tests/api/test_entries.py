@@ -1,5 +1,6 @@
 """Entries and webhooks, into the embedded pipeline."""
 
+import gzip
 import hashlib
 import hmac
 import json
@@ -41,6 +42,40 @@ def test_bad_rows_are_named_and_good_ones_kept(api):
         assert "Hunter2" not in response.text
     assert api.store.messages() == ["hello", "hi"]
     assert api.request("POST", "/v1/entries", rows[1]).status_code == 422
+
+
+@pytest.mark.parametrize("layout", ["[{}, {}, {}]", '{{"entries": [{}, {}, {}]}}', "{}\n{}\n{}"])
+@pytest.mark.parametrize("content_type", ["application/json", "application/x-ndjson"])
+def test_what_a_strict_parser_refuses_costs_only_its_record(shared_api, layout, content_type):
+    (entry,) = call("lenient", "C: hello", who="lenient")
+    rows = [entry, entry | {"text": "Hunter2 \ud83d"}, entry | {"score": float("nan")}]
+    body = layout.format(*map(json.dumps, rows))
+    response = shared_api.request("POST", "/v1/entries", content=body, headers={"Content-Type": content_type})
+    assert (response.status_code, response.json()["accepted"]) == (207, 2)
+    (rejection,) = response.json()["rejected"]
+    assert "UTF-8" in rejection["cause"]
+    assert "Hunter2" not in response.text
+
+
+def test_a_broken_element_costs_only_itself(shared_api):
+    (entry,) = call("lenient", "C: hello", who="lenient")
+    body = json.dumps([entry, entry | {"seq": 7}, entry]).replace(": 7", ": oops")
+    receipt = shared_api.ok("POST", "/v1/entries", content=body)
+    assert (receipt["accepted"], [rejection["index"] for rejection in receipt["rejected"]]) == (2, [1])
+    assert shared_api.request("POST", "/v1/entries", content='{"seq": oops}').status_code == 400
+
+
+def test_the_client_sends_half_an_emoji_to_be_rejected(shared_api):
+    (entry,) = call("lenient", "C: hello", who="lenient")
+    receipt = shared_api.client().send([entry, entry | {"text": "cut \ud83d"}])
+    assert (receipt.accepted, [rejection.index for rejection in receipt.rejected]) == (1, [1])
+
+
+@pytest.mark.parametrize("content_type", ["application/json", "application/x-ndjson"])
+def test_a_gzipped_body_is_named_as_such(shared_api, content_type):
+    body = gzip.compress(json.dumps(call("c1", "C: hello")).encode())
+    response = shared_api.request("POST", "/v1/entries", content=body, headers={"Content-Type": content_type})
+    assert (response.status_code, "gzip" in response.text) == (400, True)
 
 
 @pytest.mark.parametrize("source", vendors.SOURCES)

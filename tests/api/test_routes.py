@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.calls import call
 from tests.support.served import serving
+from wespoke.api.call import PAGE, list_page
 from wespoke_connectors.client.http import Client, Refused
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.api import ItemChange, NewItem
@@ -50,6 +51,54 @@ def test_pages_give_everything_once(api):
     assert api.ok("GET", "/v1/profiles?limit=230")["next"] is None
     first = api.ok("GET", "/v1/export?limit=200")
     assert len(api.ok("GET", "/v1/export", params={"after": first["next"]})["items"]) == 30
+
+
+@pytest.mark.parametrize("path", ["{caller}/items", "/v1/shared"])
+def test_paging_skips_nothing_when_each_item_is_deleted(api, path):
+    toys = (f"C: fact toy + {toy}" for toy in ("kite", "drum", "doll", "ball", "yoyo"))
+    api.client().send(call("c1", *toys))
+    for name in "abcde":
+        api.ok("POST", "/v1/shared", {"kind": "resource", "key": name, "value": "the wiki"})
+    path = path.format(caller=f"/v1/profiles/{api.store.profile('crm-1').individual_id}")
+    deleted, after = 0, ""
+    while after is not None:
+        page = api.ok("GET", path, params={"limit": 2, "after": after})
+        deleted += sum(api.ok("DELETE", f"{path}/{item['id']}")["done"] for item in page["items"])
+        after = page["next"]
+    assert (deleted, api.ok("GET", path)["items"]) == (5, [])
+
+
+def test_a_page_may_end_among_equal_keys():
+    left, seen, after = ["1a", "2c", "2b", "2a", "3a"], [], ""
+    while after is not None:
+        page = list_page(left, after, 2, lambda name: int(name[0]))
+        seen, after = seen + page.items, page.next
+        left.remove(page.items[0])
+    assert seen == ["1a", "2c", "2b", "2a", "3a"]
+
+
+def test_the_client_lists_the_items_as_they_were_at_the_start(api):
+    client = api.client()
+    names = [f"thing{chr(97 + n // 26)}{chr(97 + n % 26)}x" for n in range(PAGE + 1)]
+    client.send(call("c1", *(f"C: fact toy + {name}" for name in names)))
+    profile = client.profile("crm-1")
+    items = client.items(profile)
+    first = next(items)
+    client.send(call("c2", *(f"C: fact game + {name}" for name in names)))
+    assert sorted(item.value for item in (first, *items)) == names
+
+
+def test_a_date_alone_is_its_midnight(api):
+    api.client().send(call("c1", "C: hello"))
+    caller = f"/v1/profiles/{api.store.profile('crm-1').individual_id}"
+    dates = {"due_at": "2097-01-05", "expires_at": "2097-02-01"}
+    api.ok("POST", f"{caller}/items", {"kind": "open_item", "key": "callback", "value": "2097-01-05"} | dates)
+
+    (item,) = api.ok("GET", f"{caller}?at=2097-01-31")["open_items"]
+    assert (item["due_at"], item["value"]) == ("2097-01-05T00:00:00Z", "2097-01-05")
+    assert api.ok("POST", "/v1/profiles/find", {"customer": "crm-1", "at": "2097-02-02"})["open_items"] == []
+    assert api.request("GET", f"{caller}?at=2097-02-30").status_code == 400
+    assert api.request("POST", "/v1/context", {"at": "2097-02-30"}).status_code == 400
 
 
 def test_edits(api):

@@ -4,11 +4,12 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from json import dumps
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
 
 import httpx
-from msgspec import DecodeError, json
+from msgspec import DecodeError, json, to_builtins
 
 from wespoke_connectors.outage import Outage
 from wespoke_schemas.api import (
@@ -135,7 +136,8 @@ class Client:
         return self._paged(Page[Profile], "profiles", pool=pool)
 
     def items(self, profile: Profile) -> Iterator[Item]:
-        return self._paged(Page[Item], _of(profile, "items"), pool=profile.pool)
+        """All are fetched at once: a changed item has a new id, under which a later page could list it."""
+        return iter(list(self._paged(Page[Item], _of(profile, "items"), pool=profile.pool)))
 
     def history(self, profile: Profile, key: str | None = None) -> Iterator[PastItem]:
         return self._paged(Page[PastItem], _of(profile, "history"), pool=profile.pool, key=key)
@@ -206,7 +208,7 @@ class Client:
             response = self._http.request(
                 method,
                 f"{self._url}/v1/{path}",
-                content=None if body is None else json.encode(body),
+                content=None if body is None else _encoded(body),
                 params={name: value for name, value in query.items() if value is not None} or None,
                 timeout=timeout,
             )
@@ -220,6 +222,14 @@ class Client:
         if isinstance(value, Problem):
             raise Outage(value.detail) if value.status == 429 or value.status >= 500 else Refused(value)
         return value
+
+
+def _encoded(body: object) -> bytes:
+    try:
+        return json.encode(body)
+    except UnicodeEncodeError:
+        # Half an emoji can be written as an escape, so that the server refuses only what holds it.
+        return dumps(to_builtins(body, str_keys=True)).encode()
 
 
 def _of(profile: Profile, *path: str) -> str:

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from wespoke_connectors.formats.base import MAX_RECORD, BadInput
 
+GZIP = b"\x1f\x8b"
 _OTHER_FILES = {
     b"PK\x03\x04": "a ZIP archive or an Excel workbook: unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook: save the sheet as CSV",
@@ -36,7 +37,7 @@ class Lines:
     def __init__(self, stream: BinaryIO, encoding: str | None) -> None:
         # A second buffer would wait until it was full, and so hold back the lines of a live pipe.
         raw = stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(cast(Any, stream))
-        body = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+        body = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP) else raw
         head = body.peek(4)[:4]
         if head in _OTHER_FILES:
             raise BadInput(f"the file is {_OTHER_FILES[head]}")

@@ -1,9 +1,12 @@
 """Entries in, from a key's holder or from a vendor that signs them. Each is acknowledged once durable."""
 
 import asyncio
+import io
 import time
-from collections.abc import Iterator
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import chain, islice
 from typing import Annotated, Literal
 
 from litestar import Response, Router, post
@@ -18,9 +21,11 @@ from wespoke.api.feeds.feed import Refusals
 from wespoke.api.limits import MOST_ENTRIES, MOST_ENTRIES_BYTES
 from wespoke.api.openapi import RawBody
 from wespoke.refusals import Forbidden
-from wespoke_connectors.formats.base import BadInput, Delivery, Format
+from wespoke_connectors.files.json_values import json_values
+from wespoke_connectors.files.lines import GZIP, BadRow, Lines
+from wespoke_connectors.formats.base import MAX_RECORD, BadInput, Delivery, Format
 from wespoke_connectors.formats.catalog import decode_value, format_named
-from wespoke_connectors.formats.envelopes import parse_body, unwrap
+from wespoke_connectors.formats.envelopes import TOO_LARGE, parse_body, unwrap
 from wespoke_connectors.formats.fields import parse_json
 from wespoke_connectors.formats.settings import Defaulted, FormatName
 from wespoke_connectors.formats.webhooks import receive_webhook
@@ -84,16 +89,39 @@ async def send_entries(
 
 
 def _records(body: bytes, lines: bool, format: Format | None, delivery: Delivery) -> Iterator[Record]:
+    if body.startswith(GZIP):
+        raise BadInput("the body is gzipped: send it uncompressed")
+    body = body.removeprefix(BOM_UTF8)
     if not lines:
-        value = parse_json(body, "the body") if body.lstrip().startswith((b"{", b"[")) else parse_body(body)
-        for part in unwrap(value, delivery):
-            yield [part] if isinstance(part, BadInput) else decode_value(part[0], format, part[1])
+        for value in _values(body, "the body"):
+            for part in [value] if isinstance(value, BadInput) else unwrap(value, delivery):
+                yield [part] if isinstance(part, BadInput) else decode_value(part[0], format, part[1])
         return
     for line in body.splitlines():
         try:
-            yield decode_value(parse_body(line), format, delivery) if line.strip() else []
+            if len(line) > MAX_RECORD:
+                raise BadInput(TOO_LARGE)
+            record: Record = []
+            for value in _values(line, "the record") if line.strip() else ():
+                record += [value] if isinstance(value, BadInput) else decode_value(value, format, delivery)
+            yield record
         except BadInput as error:
             yield [error]
+
+
+def _values(document: bytes, what: str) -> Iterable[object]:
+    """With a `BadInput` in the place of each broken one, unless it is all there is."""
+    if not document.lstrip().startswith((b"{", b"[")):
+        return [parse_body(document)]
+    try:
+        return [parse_json(document, what)]
+    except BadInput:
+        # The reader of files is slower, but goes on after a broken record.
+        rows = json_values(Lines(io.BytesIO(document), "utf-8"))
+        first = list(islice(rows, 2))
+        if len(first) < 2 and all(isinstance(row, BadRow) for row in first):
+            raise
+        return (BadInput(row.cause) if isinstance(row, BadRow) else row[1] for row in chain(first, rows))
 
 
 def _sort(records: Iterator[Record], pen: Pen) -> tuple[list[tuple[int, Entry]], list[Rejection]]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from litestar import Response, Router, delete, get, patch, post
 from litestar.params import FromPath, JSONBody, QueryParameter
 
-from wespoke.api.call import PAGE, After, At, Call, Limit, Pool, changed, list_page, moment
+from wespoke.api.call import PAGE, After, At, Call, Limit, Pool, changed, list_page, microseconds, moment
 from wespoke.api.naming import CALLER
 from wespoke.control.edits import Editor
 from wespoke_schemas.api import Done, ItemChange, NewItem, Page
@@ -39,9 +39,10 @@ def list_items(
     limit: Limit = PAGE,
     pool: Pool = None,
 ) -> Page[Item]:
-    """With all their evidence, and before decay: also the expired, the faded and the profile's overflow."""
+    """By id, with all their evidence, and before decay: also the expired, the faded and the overflow."""
     view, profile = request.caller(individual_id, pool)
-    return list_page([item for item in view.holdings(profile).items if key in (None, item.key)], after, limit)
+    items = (item for item in view.holdings(profile).items if key in (None, item.key))
+    return list_page(items, after, limit, lambda item: int(item.id, 16))
 
 
 @get(f"{CALLER}/history", sync_to_thread=True)
@@ -55,9 +56,8 @@ def list_history(
 ) -> Page[PastItem]:
     """Items that were replaced or ended, oldest first."""
     view, profile = request.caller(individual_id, pool)
-    return list_page(
-        [past for past in view.holdings(profile).history if key in (None, past.key)], after, limit
-    )
+    history = (past for past in view.holdings(profile).history if key in (None, past.key))
+    return list_page(history, after, limit, lambda past: microseconds(past.ended_at))
 
 
 @post(f"{CALLER}/items", status_code=200, sync_to_thread=True)
@@ -101,7 +101,8 @@ def list_shared(
     request: Call, after: After = "", limit: Limit = PAGE, pool: Pool = None, at: At = None
 ) -> Page[Item]:
     """Where the pool's resources are, the latest first."""
-    return list_page(request.view(pool).shared_memory(moment(at)), after, limit)
+    items = request.view(pool).shared_memory(moment(at))
+    return list_page(items, after, limit, lambda item: -microseconds(item.observed_at))
 
 
 @post("/shared", status_code=200, sync_to_thread=True)

@@ -5,7 +5,19 @@ from typing import Annotated
 from litestar import Response, Router, delete, get, patch, post
 from litestar.params import FromPath, JSONBody, QueryParameter
 
-from wespoke.api.call import PAGE, After, At, Call, Limit, Pool, changed, list_page, moment, page
+from wespoke.api.call import (
+    PAGE,
+    After,
+    At,
+    Call,
+    Limit,
+    Pool,
+    changed,
+    list_page,
+    microseconds,
+    moment,
+    page,
+)
 from wespoke.api.naming import CALLER, named_caller, view_for
 from wespoke.control import audit, exports, people
 from wespoke.control.edits import Editor
@@ -72,7 +84,7 @@ def list_episodes(
 ) -> Page[Episode]:
     """Oldest first."""
     view, profile = request.caller(individual_id, pool)
-    return list_page(view.episodes(profile), after, limit)
+    return list_page(view.episodes(profile), after, limit, lambda episode: microseconds(episode.started_at))
 
 
 @get(f"{CALLER}/messages", sync_to_thread=True)
@@ -86,7 +98,8 @@ def list_messages(
 ) -> Page[Message]:
     """Masked turns of both sides, oldest first."""
     view, profile = request.caller(individual_id, pool)
-    return list_page(view.messages(profile, conversation_id), after, limit)
+    messages = view.messages(profile, conversation_id)
+    return list_page(messages, after, limit, lambda message: microseconds(message.at))
 
 
 @get(f"{CALLER}/export", sync_to_thread=True)
