@@ -37,6 +37,8 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True):
     agent_id: str | None = None
     weight: float = 1.0
     """How much a message counts in its episode's vector."""
+    offset_minutes: int = 0
+    """How far a message's own timestamp was ahead of UTC."""
 
 
 def episode_key(episode: str) -> str:

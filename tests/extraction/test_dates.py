@@ -53,6 +53,8 @@ WEDNESDAY = datetime(2026, 6, 24, 10, tzinfo=UTC)
         ("24/48 hrs", "2026-06-26"),
         ("in 1/2 an hour", "2026-06-24"),
         ("two days to a week", "2026-07-01"),
+        ("between two days and a week", "2026-07-01"),
+        ("in a week and two days", "2026-07-03"),
         ("on the first Monday of July", "2026-07-06"),
         ("the last Friday in January", "2027-01-29"),
         ("the second Tuesday of next month", "2026-07-14"),

@@ -1,7 +1,7 @@
 """Whatever arrives, the result is valid entries or a refusal."""
 
 import copy
-from datetime import UTC, timedelta
+from datetime import timedelta, timezone
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -38,7 +38,7 @@ thorough = settings(max_examples=300)
 
 def check(entry):
     assert msgspec.json.decode(msgspec.json.encode(entry), type=Entry) == entry
-    assert entry.timestamp.tzinfo is UTC
+    assert isinstance(entry.timestamp.tzinfo, timezone)
     assert entry.timestamp <= NOW + timedelta(hours=24)
     assert (entry.role is not None) == (entry.type == "message")
     assert "\0" not in entry.text

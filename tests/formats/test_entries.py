@@ -86,8 +86,7 @@ def test_roles(word, role):
     ],
 )
 def test_one_instant_however_it_is_written(written, settings):
-    timestamp = entry(settings, timestamp=written).timestamp
-    assert (timestamp, timestamp.tzinfo) == (START, UTC)
+    assert entry(settings, timestamp=written).timestamp == START
 
 
 def test_a_date_that_can_be_read_only_one_way_needs_no_setting():
@@ -103,6 +102,7 @@ def test_a_date_that_can_be_read_only_one_way_needs_no_setting():
         ({"timestamp": "26-05-10 10:00"}, "input.date_order"),
         ({"timestamp": "03 04 2026 10:00"}, "not a date"),
         ({"timestamp": "2026-06-02 10,30"}, "not a date"),
+        ({"timestamp": "2026-06-02 10:00+05.30"}, "not a date"),
         ({"timestamp": "2026-06-02 10:00 IST"}, "input.time_zone"),
         ({"timestamp": "2026-06-02 10:00 (IST)"}, "input.time_zone"),
         ({"timestamp": "2026-06-02 10:00 (Pacific Time)"}, "not a date"),

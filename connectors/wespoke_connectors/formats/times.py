@@ -31,23 +31,34 @@ _ZONE_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
 
 
 def parse_time(value: object, settings: FormatSettings, field: str = "timestamp") -> datetime:
-    """The instant in UTC. Raises `BadInput` rather than guess at a part that is missing or ambiguous."""
+    """The instant, with its offset. Raises `BadInput` rather than guess at a missing or ambiguous part."""
     if value is None or value == "":
         raise BadInput(f"{field} is missing")
     try:
-        moment = _read(value, settings, field)
+        moment = utc = _read(value, settings, field)
         if moment.tzinfo is not UTC:
-            if moment.tzinfo is None:
-                zone = UTC if settings.time_zone == "UTC" else ZoneInfo(settings.time_zone)
-                moment = moment.replace(tzinfo=zone)
-            moment = moment.astimezone(UTC)
+            if type(moment.tzinfo) is not timezone:
+                moment = _with_fixed_offset(moment, settings)
+            # Such an offset is a misread, as of +05.30, and would not come back the same from JSON.
+            if (offset := moment.utcoffset()) and (offset.seconds % 60 or offset.microseconds):
+                raise ValueError
+            utc = moment.astimezone(UTC)
     except BadInput:
         raise
     except (ValueError, ArithmeticError):
         raise BadInput(f"{field} is not a date and time such as 2026-06-02T10:00:30Z") from None
-    if moment < _EARLIEST:
+    if utc < _EARLIEST:
         raise BadInput(f"{field} is before 1980")
     return moment
+
+
+def _with_fixed_offset(moment: datetime, settings: FormatSettings) -> datetime:
+    """Times that share a named zone would be compared by the clock, which goes back in autumn."""
+    if moment.tzinfo is None:
+        if settings.time_zone == "UTC":
+            return moment.replace(tzinfo=UTC)
+        moment = moment.replace(tzinfo=ZoneInfo(settings.time_zone))
+    return moment.astimezone(timezone(moment.utcoffset() or timedelta()))
 
 
 def _read(value: object, settings: FormatSettings, field: str) -> datetime:

@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from datetime import UTC
 from typing import Any
 
 import click
@@ -42,7 +43,8 @@ def mask(settings: Settings, file: str, format_: str | None) -> None:
 
 
 def _masked(entry: Entry, transcript: Transcript, masker: Masker) -> dict[str, Any]:
-    line: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(entry, text="", speaker=None))
+    bare = msgspec.structs.replace(entry, text="", speaker=None, timestamp=entry.timestamp.astimezone(UTC))
+    line: dict[str, Any] = msgspec.to_builtins(bare)
     taken = transcript.take(entry, masker)
     if taken is None:
         return line | {"text": "", "masked_spans": []}

@@ -1,6 +1,6 @@
 """Takes one conversation's entries in: drops repeats, finds each entry's caller and agent, and masks it."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -80,7 +80,7 @@ class Admission:
 
     def _place(self, key: str, conversation: Conversation, entry: Entry) -> _Placed | None:
         """Finds the entry's leg and masks it. None if it is a repeat, or its caller has been erased."""
-        handles, at = list(self._handles(entry.space, entry.customer)), entry.timestamp
+        handles, at = list(self._handles(entry.space, entry.customer)), entry.timestamp.astimezone(UTC)
         number = conversation.leg_of(entry, handles, self._idle)
         if number is not None and conversation.legs[number].erased:
             conversation.legs[number].latest = max(conversation.legs[number].latest, at)

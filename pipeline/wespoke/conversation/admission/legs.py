@@ -1,6 +1,6 @@
 """Tells apart the callers who share one conversation id, because it was reused or is a group chat."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct, field
 
@@ -119,7 +119,7 @@ class Conversation(Struct, omit_defaults=True):
 
     def add(self, entry: Entry, number: int | None, idle: timedelta) -> tuple[int, datetime]:
         """Counts an entry in that leg, or in a new one. Returns the leg's number and the entry's time."""
-        at = entry.timestamp
+        at = entry.timestamp.astimezone(UTC)
         if number is None:
             number = len(self.legs)
             self.legs.append(Leg(at, at))

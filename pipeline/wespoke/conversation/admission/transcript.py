@@ -1,7 +1,7 @@
 """Masks a conversation's entries in order, minding gaps and latecomers."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
@@ -91,12 +91,13 @@ class Transcript(Struct, omit_defaults=True):
             del self.gaps[seq]
             self.gaps.setdefault(seq + 1, after)
         entry_id = entry.entry_id or _derived_id(entry, masked.text)
-        return Turn(entry_id, entry.role, masked.text, entry.timestamp, speaker, late or gap), masked
+        at, offset = entry.timestamp.astimezone(UTC), entry.timestamp.utcoffset()
+        minutes = offset // timedelta(minutes=1) if offset else 0
+        return Turn(entry_id, entry.role, masked.text, at, speaker, late or gap, minutes), masked
 
 
 def _derived_id(entry: Entry, masked_text: str) -> str:
     """From the masked text, because a short secret could be guessed from a hash of the raw one."""
-    content = (
-        f"{entry.conversation_id}\0{entry.seq}\0{entry.timestamp.isoformat()}\0{entry.role}\0{masked_text}"
-    )
+    at = entry.timestamp.astimezone(UTC).isoformat()
+    content = f"{entry.conversation_id}\0{entry.seq}\0{at}\0{entry.role}\0{masked_text}"
     return blake2b(content.encode(), digest_size=8).hexdigest()

@@ -97,6 +97,7 @@ class EpisodeState(Struct, omit_defaults=True):
                 entry_id=turn.entry_id,
                 role=turn.role,
                 speaker=turn.speaker,
+                offset_minutes=turn.offset_minutes,
                 agent_id=self.episode.agent_id,
             )
             step.publish(Topic.MEMORIES, message_key(self.key, self.messages), message)

@@ -60,7 +60,7 @@ def _checked(finding: Finding, excerpt: Excerpt) -> tuple[int, Claim] | None:
         if heard.orders or turn.role not in _WITNESSES.get(kind, ("customer",)):
             continue
         if quotes(turn.text, finding.quote) and (support := _support(finding, excerpt, place)):
-            day = _day(finding.date, turn.at) if finding.effect != "end" else None
+            day = _day(finding.date, turn.local_time) if finding.effect != "end" else None
             inferred = finding.effect == "guess"
             if inferred and kind != "preference":
                 return None

@@ -76,8 +76,8 @@ def prompt(excerpt: Excerpt) -> Prompt:
         lines += ["EARLIER", *map(_line, excerpt.earlier)]
     day = None
     for heard in excerpt.turns:
-        if heard.turn.at.date() != day:
-            day = heard.turn.at.date()
+        if heard.turn.local_time.date() != day:
+            day = heard.turn.local_time.date()
             lines.append(f"NEW, on {day:%A} {day}")
         lines += ["(turns missing)"] * heard.turn.after_gap + [_line(heard.turn)]
     return Prompt(INSTRUCTIONS + _SHARED * excerpt.shared, "\n".join(lines), schema())

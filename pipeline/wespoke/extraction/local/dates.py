@@ -184,13 +184,20 @@ def _weekday(weekday: int, text: str, today: date, extra: timedelta) -> date:
 
 
 def _after_duration(text: str, now: datetime) -> date | None:
-    if not (match := _range_end(_DURATION, text)):
+    first, last = _DURATION.search(text), _range_end(_DURATION, text)
+    if not (first and last):
         return None
+    if text[first.end() : last.start()] == " and " and "between" not in text:
+        now = _later(now, first)
+    return _later(now, last).date()
+
+
+def _later(now: datetime, match: re.Match[str]) -> datetime:
     count, unit = int(match[1]), _UNITS.get(match["unit"][:2]) or _UNITS[match["unit"][0]]
     if match["working"] and unit == "days" and count:
         days = rrule(DAILY, now + timedelta(days=1), byweekday=range(5), count=count)
-        return list(days)[-1].date()
-    return (now + relativedelta(**{unit: count})).date()  # type: ignore[arg-type]
+        return list(days)[-1]
+    return now + relativedelta(**{unit: count})  # type: ignore[arg-type]
 
 
 def _end_of_period(text: str, today: date) -> date | None:

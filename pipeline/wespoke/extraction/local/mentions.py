@@ -47,7 +47,7 @@ def midnight(day: date) -> datetime:
 
 
 def due_in(turn: Turn, span: Span) -> datetime | None:
-    day = day_meant(turn.text[span.start : span.end], turn.at)
+    day = day_meant(turn.text[span.start : span.end], turn.local_time)
     return midnight(day) if day else None
 
 

@@ -69,7 +69,8 @@ def from_messages(tables: Tables, original: EpisodeState, masker: Masker) -> Rer
         role = message.role or "agent"
         text, state = _masked_again(masker, state, role, message.text)
         speaker = _masked_again(masker, None, role, message.speaker)[0] if message.speaker else None
-        rereading.episode.add(Turn(message.entry_id or "", role, text, message.at, speaker), shared=False)
+        turn = Turn(message.entry_id or "", role, text, message.at, speaker)
+        rereading.episode.add(replace(turn, offset_minutes=message.offset_minutes), shared=False)
     said = {message.entry_id for message in rereading.messages.values()}
     claims = claims_of(tables, original.key).values()
     rereading.kept_claims = [claim for claim in claims if said.isdisjoint(claim.evidence)]
