@@ -22,6 +22,8 @@ class AllowList:
 
     def words(self, tokens: Tokens) -> set[int]:
         """The indexes of the words that lie wholly in allowed text."""
+        if not self._patterns:
+            return set()
         return {
             index
             for start, end in self._matches(tokens)
@@ -31,7 +33,7 @@ class AllowList:
 
     def filter(self, tokens: Tokens, found: list[Found]) -> list[Found]:
         """Leaves out the values that lie wholly in allowed text."""
-        matches = self._matches(tokens) if found else []
+        matches = self._matches(tokens) if found and self._patterns else []
         if not matches:
             return found
 

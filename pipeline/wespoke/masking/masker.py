@@ -10,7 +10,8 @@ from wespoke.masking.presidio.recognizers import Recognizers
 from wespoke.masking.search import TurnSearch
 from wespoke.masking.settings import MaskingSettings
 from wespoke.masking.state import MaskState
-from wespoke.masking.text.tokens import Found, Tokens
+from wespoke.masking.text.markup import may_hold_markup, readings
+from wespoke.masking.text.tokens import Tokens
 from wespoke_schemas.entry import Role
 from wespoke_schemas.turn import MaskedText
 
@@ -77,15 +78,30 @@ class Masker:
         self, state: MaskState, text: str, caller: bool, after_gap: bool, wary: bool
     ) -> tuple[Masked, MaskState]:
         try:
-            return self._mask(state, text, caller, after_gap, wary)
+            search = self._search_readings if may_hold_markup(text) else self._search
+            spans, following = search(state, text, caller, after_gap, wary)
+            return _replace(text, spans) if spans else Masked(MaskedText(text)), following
         except Exception as error:
             failure = type(error).__name__
         # Raised out here so that the first error, which may quote the text, is not attached.
         raise MaskingError(f"masking failed with {failure}")
 
-    def _mask(
+    def _search_readings(
         self, state: MaskState, text: str, caller: bool, after_gap: bool, wary: bool
-    ) -> tuple[Masked, MaskState]:
+    ) -> tuple[list[Span], MaskState]:
+        """What any reading finds is masked, and the plainest gives the state."""
+        ways = readings(text)
+        results = [self._search(state, reading.text, caller, after_gap, wary) for reading in ways]
+        spans = [
+            Span(*reading.in_original(span.start, span.end), span.type)
+            for reading, (found, _) in zip(ways, results, strict=True)
+            for span in found
+        ]
+        return _joined(text, spans), results[0][1]
+
+    def _search(
+        self, state: MaskState, text: str, caller: bool, after_gap: bool, wary: bool
+    ) -> tuple[list[Span], MaskState]:
         tokens = Tokens(text)
         search = TurnSearch(tokens, state, caller, self._recognizers)
         search.written()
@@ -99,24 +115,29 @@ class Masker:
             search.names_and_addresses()
         following = search.following_state()
         if not search.found:
-            return Masked(MaskedText(text)), following
+            return [], following
         masked = self._masked | {kinds.NUMBER} if after_gap else self._masked
         found = self._allowed.filter(tokens, [value for value in search.found if value.kind in masked])
-        return _replace(text, tokens, found), following
+        spans = [Span(*tokens.in_original(value.start, value.end), value.kind) for value in found]
+        return _joined(text, spans), following
 
 
-def _replace(text: str, tokens: Tokens, found: list[Found]) -> Masked:
+def _joined(text: str, values: list[Span]) -> list[Span]:
     """Where values overlap, one span covers them all, with the type of the first."""
     spans: list[Span] = []
-    for value in sorted(found, key=lambda value: (value.start, -value.end)):
-        start, end = tokens.in_original(value.start, value.end)
+    for value in sorted(values, key=lambda value: (value.start, -value.end)):
         last = spans[-1] if spans else None
         if last and (
-            start < last.end or (last.type == value.kind and text[last.end : start] in _WITHIN_A_VALUE)
+            value.start < last.end
+            or (last.type == value.type and text[last.end : value.start] in _WITHIN_A_VALUE)
         ):
-            spans[-1] = Span(last.start, max(end, last.end), last.type)
+            spans[-1] = Span(last.start, max(value.end, last.end), last.type)
         else:
-            spans.append(Span(start, end, value.kind))
+            spans.append(value)
+    return spans
+
+
+def _replace(text: str, spans: list[Span]) -> Masked:
     parts: list[str] = []
     done = 0
     for span in spans:

@@ -33,6 +33,8 @@ from wespoke.masking.worded.by_spotter import (
     trusted_act,
 )
 from wespoke.masking.worded.phrases import Phrases
+from wespoke.masking.worded.seeds import WALLET_WORDS, find_seed_phrases
+from wespoke.masking.written.commands import find_command_passwords
 from wespoke.masking.written.emails import find_emails, may_hold_email
 from wespoke.masking.written.patterns import (
     find_bank_codes,
@@ -46,8 +48,8 @@ from wespoke.masking.written.patterns import (
 
 _FIGURE = re.compile("[0-9]")
 _SYMBOL = re.compile("[!#$%&*^@]")
-_CAPITALS = re.compile("[A-Z](?:(?<=[a-z].)[A-Z]|(?<=A)[KS]IA)")
-"""As in "aBC" or "AKIA". A pattern that starts with one class of letters is found fastest."""
+_CODE_LIKE = re.compile("[0-9A-Z_=](?:(?<![A-Z])|(?<=[a-z].)[A-Z]|(?<=A)[KS]IA)")
+"""A figure, "_", "=", "aBC" or "AKIA". A pattern that starts with one class is found fastest."""
 _AROUND_LETTERS = FILLERS | {"for", "letter", "with", "starts", "ends"}
 _MOST_LETTERS = 24
 _SPELLABLE = kinds.LETTERED - kinds.WORDED
@@ -65,7 +67,9 @@ class TurnSearch:
         if state.subjects:
             self._spoken_of = frozenset([subject.kind for subject in state.subjects])
             self._asked = [subject.kind for subject in state.subjects if subject.weight is ASKED]
-        self._has_figures = _FIGURE.search(tokens.text) is not None
+        code = _CODE_LIKE.search(tokens.text)
+        self._is_code_like = code is not None
+        self._has_figures = code is not None and _FIGURE.search(tokens.text, code.start()) is not None
         self._about_access = not ACCESS.isdisjoint(tokens.distinct)
         self._taken: set[int] = set()
         self._cues: list[Cue] = []
@@ -82,15 +86,16 @@ class TurnSearch:
             self._taken.update(self._tokens.within(value.start, value.end))
 
     def written(self) -> None:
-        """E-mail addresses, IBANs and keys; then the cues in the rest of the turn."""
-        tokens = self._tokens
+        """Passwords in commands, e-mail addresses, IBANs and keys; then the cues in the rest."""
+        tokens, text = self._tokens, self._tokens.text
+        if "-" in text and (" -" in text or "\n-" in text):
+            self._take(find_command_passwords(tokens))
         if may_hold_email(tokens):
             self._take(find_emails(tokens, expected=kinds.EMAIL in self._spoken_of))
         if self._has_figures:
             expected = kinds.IBAN in self._spoken_of or "iban" in tokens.distinct
             self._take(find_ibans(tokens, self._recognizers, expected))
-        text = tokens.text
-        if self._has_figures or "_" in text or "=" in text or "://" in text or _CAPITALS.search(text):
+        if self._is_code_like or "://" in text:
             self._take(find_keys(tokens, self._recognizers))
         last = self._state.dictation
         context = self._spoken_of | {last.kind} if last and last.age <= 2 else self._spoken_of
@@ -122,6 +127,9 @@ class TurnSearch:
             is_passcode = self._caller and (kinds.PIN in self._spoken_of_here or kinds.PIN in self._asked)
             if not kinds.WORDED.isdisjoint(spoken_of) or is_passcode or (last and last.kind in kinds.WORDED):
                 self._phrases(spoken_of)
+        if not WALLET_WORDS.isdisjoint(self._tokens.distinct):
+            phrases = Phrases(self._tokens, self._cues, self._taken)
+            self._take(find_seed_phrases(phrases, self._cues, self._state))
         if self._has_figures and _SYMBOL.search(self._tokens.text):
             self._take(find_strong_passwords(self._tokens))
         if self._has_figures and self._caller and (wary or self._is_offering()):
@@ -133,6 +141,8 @@ class TurnSearch:
 
     def _phrases(self, spoken_of: frozenset[str]) -> None:
         phrases = Phrases(self._tokens, self._cues, self._taken)
+        if not _REMEMBERED.isdisjoint(spoken_of):
+            self._take(find_seed_phrases(phrases, self._cues, self._state))
         self._take(find_offered(phrases, self._cues, self._caller))
         self._take(find_replies(phrases, self._cues, self._state, self._caller, answered=bool(self.found)))
         if self._caller and not phrases.dictation:

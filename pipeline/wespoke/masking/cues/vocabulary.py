@@ -102,9 +102,10 @@ NAMING = {
         code to get+in|get+into|enter|open|unlock the? building|flat|door|gate?""",
     kinds.PASSWORD: f"""
         password|passwords|pasword|passwrd|passwd|pwd|pw|pword|psw|pswd|passphrase, pass word|phrase,
-        past word, pass ward|key, {_PLACES} character|characters|letters,
+        pgpassword, past word, pass ward|key, {_PLACES} character|characters|letters,
         characters|letters {_FEW}|one|1 and {_FEW}|seven|7,
-        recovery|seed|backup phrase|words,
+        recovery|seed|backup|wallet|mnemonic phrase|words, wallet|recovery seed, my|your mnemonic,
+        my|your 12|twelve|24 words, password confirmation|confirm,
         wifi|wi+fi|wireless|network|wpa|wep|security|encryption key, wifi|wi+fi|wireless|network code,
         contrasena, passwort|kennwort|senha|wachtwoord, mot de passe, clave de? acceso|secreta?""",
     kinds.ONE_TIME_CODE: f"""
@@ -127,7 +128,8 @@ NAMING = {
         mmn, maiden name|surname, made|maid in name,
         mother|mothers|mum|mums|mom|moms 's? surname|last+name|family+name|birth+name,
         name|surname before she got? married, mother|mothers|mum|mums|mom|moms|mama|mamas 's? maiden name?,
-        security|secret|challenge|recovery answer|answers|question|questions|word|phrase,
+        security|secret|challenge|recovery answer|answers|question|questions|word,
+        security|secret|challenge phrase,
         memorable word|place|name|date|information|info|answer|phrase|address|year, code|safe word,
         first|childhood|1+st {_PET} 's? name?, {_PET} you|i had as a child|kid, name of {_THE} first? school,
         {_SCHOOL} school 's? name, name of {_THE} {_SCHOOL} school,

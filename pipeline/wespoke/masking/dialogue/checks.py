@@ -29,6 +29,7 @@ _ANNOUNCING = re.compile(
     r"|before (?:i|we) (?:can )?(?:discuss|access|go into))"
 )
 _QUIZ = re.compile(r"\b(?:(?:the|second|next|last) questions?|(?:the|some|few|of) (?:checks|details))\b")
+_QUIZ_WORDS = word_set("question questions checks details")
 _PASSED = re.compile(r"\b(?:(?:you're|you've|you are|you have)(?: \w+)? (?:verified|passed)|all good|done)\b")
 _REFUSING = word_set("can't cannot unable never don't")
 MOVING_ON = word_set("help else today assist ayudar ayudarle")
@@ -70,7 +71,7 @@ def check_in(state: MaskState, tokens: Tokens, act: str) -> Check:
         if _ANNOUNCING.search(tokens.lower):
             # "For security reasons we can't" only excuses a refusal.
             check = Check.ANNOUNCED if _REFUSING.isdisjoint(tokens.words) else Check.LIKELY
-        elif _QUIZ.search(tokens.lower):
+        elif not _QUIZ_WORDS.isdisjoint(tokens.distinct) and _QUIZ.search(tokens.lower):
             check = max(check, Check.LIKELY)
     return Check.NONE if check and _PASSED.search(tokens.lower) else check
 

@@ -187,11 +187,13 @@ def _unnamed(state: MaskState, tokens: Tokens, cues: list[Cue], check: Check) ->
 
 def _is_question(tokens: Tokens) -> bool:
     """Whether a turn asks something without a question word."""
-    words = tokens.words
-    opening = next((place for place, word in enumerate(words[:6]) if word not in _THANKS), 0)
+    if "?" in tokens.text:
+        return True
+    words, opening = tokens.words, 0
+    if words and words[0] in _THANKS:
+        opening = next((place for place, word in enumerate(words[:6]) if word not in _THANKS), 0)
     return (
         " ".join(words[opening : opening + 2]) in _OPENINGS
-        or "?" in tokens.text
         or (not _POLITE_WORDS.isdisjoint(tokens.distinct) and bool(_POLITE_REQUEST.search(tokens.lower)))
         or words[:2] in (["a", "que"], ["en", "que"])
         or (not _NUMBERS.isdisjoint(words[-2:]) and NEGATIONS.isdisjoint(words[1:]))

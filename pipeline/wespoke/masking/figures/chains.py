@@ -10,6 +10,7 @@ from wespoke.masking.text.number_words import SOUND_ALIKES
 from wespoke.masking.text.tokens import Tokens
 
 _PHRASAL_VERBS = (["hang"], ["hold"], ["go"], ["followed"], ["as"])
+_AMEX_GROUPS = ({4, 6}, {6, 5})
 _CENTS = ("49", "50", "95", "99")
 
 
@@ -93,7 +94,7 @@ def _one_number(tokens: Tokens, before: Run, run: Run) -> bool:
         return False
     if is_year(before.digits) and not FILLERS.issuperset(between):
         return False
-    if "\n" in tokens.gaps[run.first] and len(before.digits) != len(run.digits):
+    if "\n" in tokens.gaps[run.first] and len(sizes) > 1 and sizes not in _AMEX_GROUPS:
         return False
     if (is_year(before.digits) and is_year(run.digits)) or between[-1:] in (["or"], ["not"], ["plus"]):
         return False

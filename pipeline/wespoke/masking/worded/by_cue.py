@@ -32,6 +32,7 @@ _NOT_A_PASSWORD = re.compile(
     r"[A-Za-z_]+(?:\.\d+)?|\d+-?[A-Z]?[a-z]+|https?:.*|www\..*|[A-Z\d-]+|\d\d?-[A-Za-z]{3}-\d+"
     r"|(?:req|cus|evt|ch|pi|sub)_.*|v\d.*|i[A-Z][a-z]+\d+|[\d:.-]+[ap]m(?:-[\d:.]+[ap]m)?"
 )
+_LINKS = (":", "=", "-")
 _LONGEST_LINK = 14
 
 
@@ -170,9 +171,9 @@ def _value_after(phrases: Phrases, cue: Cue, caller: bool) -> int | None:
     gaps = tokens.gaps[cue.last + 1 : index + 1]
     if not _starts_value(phrases, index) or ("?" in "".join(gaps) and not (linked and caller)):
         return None
-    linked = (linked and not tokens.opens_sentence(index)) or any(
-        g.strip(' "') in (":", "=", "-") for g in gaps
-    )
+    # On the line below its label, a value stands alone.
+    around = " \"'\n" if tokens.opens_sentence(phrases.chunk_end(index) + 1) else " \"'"
+    linked = (linked and not tokens.opens_sentence(index)) or any(g.strip(around) in _LINKS for g in gaps)
     return index if _is_given(phrases, cue, index, linked, caller) else None
 
 

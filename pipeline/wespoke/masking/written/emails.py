@@ -45,7 +45,7 @@ def find_emails(tokens: Tokens, expected: bool) -> Iterator[Found]:
     expected = expected or not {"email", "mail", "correo"}.isdisjoint(words)
     done = -1
     for index, word in enumerate(words):
-        if index <= done:
+        if index <= done or not (has_hint or word in _AT):
             continue
         if "@" in tokens.gaps[index]:
             extent = _around_sign(tokens, index, expected)

@@ -19,10 +19,10 @@ _IBAN = re.compile(
     r"(?<![\da-z])[a-z]{2} ?\d\d[ .-]?(?:[a-z]{4}[ .-]?)?(?=[a-z]?\d)[\da-z]{2,30}"
     r"(?:[ .-](?=[a-z]{0,3}\d)[\da-z]{1,12}){0,8}(?![\da-z])"
 )
-_FIGURE = re.compile("[0-9]")
+_TEN_FIGURES = re.compile("(?:[^0-9]*+[0-9]){10}")
 _SHIPPING = re.compile(r"track|parcel|order|ref|serial|invoice|claim|pedido|seguimiento")
 SHORTEST_KEY = 14
-_UNBROKEN = re.compile(rf"\S{{{SHORTEST_KEY}}}")
+_UNBROKEN = re.compile(rf"\s\S{{{SHORTEST_KEY}}}")
 _LONG_WORD = re.compile(r"(?<![\w.+/-])[\w.+/-]{14,}={0,2}", re.ASCII)
 _MIXED = re.compile(r"[a-zA-Z][-_]?\d|[a-z][A-Z]{2}|_(?:live|test)_|^A[KS]IA")
 _LINK_SECRET = re.compile(
@@ -111,7 +111,7 @@ def find_ibans(tokens: Tokens, recognizers: Recognizers, expected: bool) -> Iter
 
     When one is `expected`, its first groups are enough.
     """
-    if not expected and len(_FIGURE.findall(tokens.text)) < 10:
+    if not (expected or _TEN_FIGURES.match(tokens.text)):
         return
     for match in _IBAN.finditer(tokens.lower):
         value = re.sub(r"[ .-]", "", match[0])
@@ -136,7 +136,7 @@ def find_keys(tokens: Tokens, recognizers: Recognizers) -> Iterator[Found]:
         yield from (Found(*match.span(1), kinds.PASSWORD) for match in _LINK_PASSWORD.finditer(text))
     if "-----" in text:
         yield from (Found(*match.span(), kinds.API_KEY) for match in _PRIVATE_KEY.finditer(tokens.lower))
-    if not _UNBROKEN.search(text):
+    if not _UNBROKEN.search(f" {text}"):
         return
     for match in _LONG_WORD.finditer(text):
         word = match[0].rstrip(".")
