@@ -193,9 +193,14 @@ def heard(content):
 @ORDERS
 @pytest.mark.parametrize("end", ["", ",,"])
 @pytest.mark.parametrize("between", [[], [("B", "I have diabetes.")]])
-def test_a_later_quote_does_not_close_an_unclosed_one(order, end, between):
-    below = [*between, ("C", 'My TV is 55"')]
-    assert heard(calls(order, ("A", '"Well, I have a dog.'), *below, end=end)) == (below, [2])
+def test_rows_between_two_stray_quotes_go_to_no_caller(order, end, between):
+    said = ("A", '"Well, I have a dog.'), *between, ("C", 'My TV is 55"'), ("D", "Hi")
+    assert heard(calls(order, *said, end=end)) == ([("D", "Hi")], [2])
+
+
+def test_a_stray_quote_in_a_tsv_file_is_text():
+    said = [("A", '"I have a dog.'), ("B", "Hi"), ("C", 'My TV is 55"')]
+    assert heard(calls("01234", *said).replace(",", "\t")) == (said, [])
 
 
 @ORDERS

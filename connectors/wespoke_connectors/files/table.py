@@ -123,7 +123,7 @@ def _draft(cells: list[str], header: Header, width: int) -> Draft:
 
 
 def _are_rows(taken: list[str], header: Header, settings: FormatSettings) -> bool:
-    """Whether lines that read as one row are several, joined by an unclosed quote and a stray one."""
+    """Whether lines that read as one row may be several, joined by an unclosed quote and a stray one."""
     first, *others = (line.split(header.delimiter) for line in taken)
     return (
         len(others[-1]) > header.fields["text"]
@@ -164,6 +164,10 @@ def _split_rows(lines: Lines, header: Header, settings: FormatSettings) -> Itera
                 raise csv.Error("limit")
             yield line.rstrip(" \n").lstrip("\ufeff") + "\n"
 
+    def unquoted(line: str) -> bool:
+        """Most programs write TSV without quoting, so a quote there is part of the text."""
+        return header.delimiter == "\t" and line.count("\t") == len(header.names) - 1
+
     while True:
         reader = csv.reader(feed(), delimiter=header.delimiter, skipinitialspace=True, strict=True)
         try:
@@ -172,9 +176,15 @@ def _split_rows(lines: Lines, header: Header, settings: FormatSettings) -> Itera
                 taken.clear()
                 if (cells := next(reader, None)) is None:
                     return
-                if len(taken) > 1 and (any(cells[len(header.names) :]) or _are_rows(taken, header, settings)):
+                joined = len(taken) > 1 and _are_rows(taken, header, settings)
+                if (len(taken) > 1 and any(cells[len(header.names) :])) or (joined and unquoted(taken[0])):
                     raise csv.Error
-                yield number, [cell.strip() for cell in cells]
+                if joined:
+                    # As one row, it could mix callers. As several, a caller's text could forge a row.
+                    last = number + len(taken) - 1
+                    yield BadRow(number, f"a quote runs on to line {last}, over lines that look like rows")
+                else:
+                    yield number, [cell.strip() for cell in cells]
         except csv.Error as error:
             first = taken[0]
             lines.put_back(taken[1:])
@@ -182,8 +192,7 @@ def _split_rows(lines: Lines, header: Header, settings: FormatSettings) -> Itera
                 while first and not first.endswith("\n"):
                     first = lines.read()
                 yield BadRow(number, TOO_LARGE)
-            elif header.delimiter == "\t" and first.count("\t") == len(header.names) - 1:
-                # Most programs write TSV without quoting, so a quote there is part of the text.
+            elif unquoted(first):
                 yield number, [cell.strip() for cell in first.split("\t")]
             elif len(taken) == 1 and "limit" in str(error):
                 yield BadRow(number, f"a cell is longer than {csv.field_size_limit():,} characters")
