@@ -155,3 +155,10 @@ def test_a_seed_phrase_is_hidden_over_two_turns(masker):
 )
 def test_harmless_markup_commands_and_talk_stay_readable(masker, text):
     assert talk(masker, text) == [text]
+
+
+@pytest.mark.parametrize(
+    "text", ['{"password2":"tulip"}', "new_password1=tulip", '{"newPassword2": "tulip"}']
+)
+def test_a_numbered_password_field_is_a_cue(masker, text):
+    assert "tulip" not in as_tool(masker, text)

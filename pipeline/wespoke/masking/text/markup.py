@@ -26,6 +26,8 @@ _SPACES = re.compile(r"\s{2,}|[^\S \n]")
 _FIELD = re.compile(r"(?<![^\s\"'{<?&,.(-])[A-Za-z][A-Za-z0-9]{3,40}+(?=[\"']? ?[:=](?!=|$)|>)")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][A-Za-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 
+_NUMBERED = re.compile(r"[12](?<=word.)(?=[\"']? ?[:=] ?\S)")
+"""Forms ask for a new password twice, as "password1" and "password2"."""
 _CAMEL = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)[a-z])[A-Za-z0-9]{0,40}+[\"']? ?[:=>]")
 
 
@@ -66,7 +68,7 @@ def readings(text: str) -> list[Reading]:
     """
     written = Reading(text, range(len(text)), range(1, len(text) + 1)).sub(_ENTITY, _entity)
     decoded = written.sub(_CODED_SPACE, lambda _: " ").sub(_PERCENT, _percent).sub(_BACKSLASH, _backslash)
-    decoded = decoded.sub(_ENTITY, _entity).sub(_EMPHASIS, lambda _: "")
+    decoded = decoded.sub(_ENTITY, _entity).sub(_EMPHASIS, lambda _: "").sub(_NUMBERED, lambda _: "")
     ways = (decoded.sub(_TAGS, _tags), decoded.sub(_BARE_TAGS, _tags), written.sub(_BARE_TAGS, _tags))
     return [_tidied(way) for way in {way.text: way for way in ways}.values()]
 
@@ -81,6 +83,7 @@ def may_hold_markup(text: str) -> bool:
         or (("+" in text or "=" in text) and _CODED_SPACE.search(text))
         or (("*" in text or "_" in text or "`" in text or "~" in text) and _EMPHASIS.search(text))
         or ((":" in text or "=" in text or "</" in text) and _CAMEL.search(text))
+        or ("word" in text and _NUMBERED.search(text))
     )
 
 
