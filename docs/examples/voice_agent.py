@@ -7,6 +7,7 @@ Standard input stands in for the speech recogniser, and `reply` for your model.
 
 import sys
 import uuid
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import count
@@ -22,6 +23,16 @@ def reply(prompt, heard):
     return "Thank you. Is there anything else?"
 
 
+def send(memory, waiting):
+    """All that is waiting goes at once, so that turns do not queue up behind an outage."""
+    entries = [waiting.popleft() for _ in range(len(waiting))]
+    try:
+        for rejection in memory.send(entries).rejected if entries else ():
+            print(f"A turn was not kept: {rejection.cause}", file=sys.stderr)
+    except Outage as outage:
+        print(f"Entries not kept: {len(entries)}. {outage}", file=sys.stderr)
+
+
 def take_call(memory, phone, utterances):
     try:
         prompt = f"{PROMPT}\n\n{memory.context(phone)}"
@@ -29,7 +40,7 @@ def take_call(memory, phone, utterances):
         prompt = PROMPT  # A call goes on without memory.
     print(prompt)
 
-    conversation_id, numbers, sent = str(uuid.uuid4()), count(), []
+    conversation_id, numbers, waiting, sent = str(uuid.uuid4()), count(), deque(), []
     with ThreadPoolExecutor(1) as sender:
 
         def record(**fields):
@@ -41,7 +52,8 @@ def take_call(memory, phone, utterances):
                 channel="voice",
                 **fields,
             )
-            sent.append(sender.submit(memory.send, [entry]))
+            waiting.append(entry)
+            sent.append(sender.submit(send, memory, waiting))
 
         for heard in utterances:
             record(role="customer", text=heard.strip())
@@ -50,9 +62,8 @@ def take_call(memory, phone, utterances):
             record(role="agent", text=answer)
         record(type="end")
 
-    for receipt in sent:
-        for rejection in receipt.result().rejected:
-            print(f"A turn was not kept: {rejection.cause}", file=sys.stderr)
+    for sending in sent:
+        sending.result()  # Raises what trying again would not mend, such as a revoked key.
 
 
 if __name__ == "__main__":

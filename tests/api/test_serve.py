@@ -3,17 +3,19 @@
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.broker import ROOT
+from tests.support.broker import ROOT, free_port
 from tests.support.calls import call
 from tests.support.product import eventually
 from tests.support.served import serving, start_server
 from wespoke.store import open_store
+from wespoke_connectors.client.http import Client
 from wespoke_connectors.client.reader import ProfileReader
 from wespoke_schemas.api import NewItem
 
@@ -64,6 +66,16 @@ def test_the_voice_agent_is_told_what_the_last_call_said(serve):
 
     assert "Amara" not in ring("Hello, my name is Amara Okafor.\nThat is all.\n")
     assert 'Name: "Amara Okafor"' in ring("Hello again.\n")
+
+
+def test_the_voice_agent_takes_a_call_while_the_server_is_down(monkeypatch, capsys):
+    monkeypatch.setattr("wespoke_connectors.client.http.SEND_WAITS", ())
+    take_call = runpy.run_path(str(EXAMPLES / "voice_agent.py"))["take_call"]
+    with Client(f"http://127.0.0.1:{free_port()}", "wsp_key") as memory:
+        take_call(memory, "+14155550132", ["Hello.", "That is all."])
+    printed = capsys.readouterr()
+    assert printed.out.count("anything else?") == 2
+    assert sum(map(int, re.findall(r"Entries not kept: (\d+)", printed.err))) == 5
 
 
 def test_the_guides_snippets_run(serve, monkeypatch, capsys):
