@@ -77,6 +77,20 @@ def test_each_configured_provider_is_checked_and_no_credential_is_shown(scripted
     assert "hunter2" not in str(status)
 
 
+def test_an_outage_is_a_warning_with_its_cause_except_where_status_prints_it(scripted, caplog):
+    monitor = Monitor(scripted(redis={"url": f"redis://:hunter2@127.0.0.1:{free_port()}"}).store)
+    with monitor.running(pytest.fail):
+        (logged,) = eventually(lambda: caplog.records)
+        (problem,) = eventually(lambda: monitor.status().problems)
+    assert (logged.levelname, logged.getMessage()) == ("WARNING", f"The provider {problem}")
+    assert "refused" in caplog.text
+    assert "hunter2" not in caplog.text
+
+    caplog.clear()
+    Monitor(scripted(redis={"url": f"redis://127.0.0.1:{free_port()}"}).store).refresh()
+    assert caplog.records == []
+
+
 def test_workers_share_a_machine_by_default_but_a_named_port_is_that_port(caplog):
     caplog.set_level(logging.INFO)
     with probes.answering(MonitoringSettings()) as first, probes.answering(MonitoringSettings()):

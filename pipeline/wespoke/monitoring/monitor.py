@@ -53,6 +53,7 @@ class Monitor:
         self._readings: deque[_Reading] = deque(maxlen=SAMPLES)
         self._samples: deque[Sample] = deque(maxlen=SAMPLES)
         self._refused = 0
+        self._running = False
 
     def refresh(self) -> None:
         """Asks everything once, on the caller's thread."""
@@ -63,6 +64,7 @@ class Monitor:
     @contextmanager
     def running(self, on_failure: Callable[[BaseException], None]) -> Iterator[None]:
         """Each provider has a thread of its own, so one that hangs hides no other's state."""
+        self._running = True
         stop, interval = threading.Event(), self._settings.monitoring.interval_seconds
 
         def repeat(job: Callable[[], None], seconds: float) -> None:
@@ -94,9 +96,13 @@ class Monitor:
         self._note(check())
 
     def _note(self, health: Health) -> None:
+        """Changes are logged only in the background: whoever calls `refresh` shows the causes itself."""
         before = self._health.get(health.provider)
-        if health.up != (before is None or before.up):
-            log.info("The provider %s is %s", health.provider, "up again." if health.up else "down.")
+        if self._running and health.up != (before is None or before.up):
+            if health.up:
+                log.info("The provider %s is up again.", health.provider)
+            else:
+                log.warning("The provider %s is down. %s", health.provider, health.cause)
         self._health[health.provider] = health
 
     def _log_refusals(self) -> None:
