@@ -9,6 +9,7 @@ import asyncio
 import itertools
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -68,6 +69,12 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             rebalance_timeout_ms=int(conf.broker_rebalance_timeout * 1000),
             **driver.credentials_to_aiokafka_auth(conf.broker_credentials),
         )
+
+    async def on_thread_stop(self) -> None:
+        # While the broker is down, aiokafka lets out the cancellation of its own fetch. The thread would die
+        # of it, and Faust would wait for the thread.
+        with suppress(asyncio.CancelledError):
+            await super().on_thread_stop()
 
     async def _fetch_records(
         self,
