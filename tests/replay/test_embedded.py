@@ -1,5 +1,6 @@
 """Replays of an embedded store, from its masked messages."""
 
+import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -21,6 +22,7 @@ from wespoke.replay.plan import Plan
 from wespoke.replay.standing import copies
 from wespoke.replay.targets import target
 from wespoke.settings import load_settings
+from wespoke.store import open_store
 from wespoke_connectors.outage import Outage
 from wespoke_connectors.tables import StoreRefused
 
@@ -150,6 +152,43 @@ def test_a_switch_brings_later_calls_keys_and_switches_and_retires_the_old_store
     assert b"latex" not in live.disk()
     people.erase(new.store, ADMIN, "crm-1")
     assert b"latex" not in new.disk()
+
+
+@pytest.fixture
+def successor(live, replay_of):
+    """The store that has replaced `live`, and discarded it."""
+    replay = replay_of(live)
+    replay.run()
+    new = replay.switch()
+    replay.live.close()
+    live.close()
+    discard(new.store, live.settings.data)
+    return new
+
+
+def test_a_discarded_store_still_refuses_the_old_settings_until_its_folder_is_deleted(live, successor):
+    def assert_refused():
+        for create in (False, True):
+            with pytest.raises(StoreRefused, match=f"replaced by {successor.settings.data}"):
+                open_store(live.settings, create=create)
+
+    assert_refused()
+    runs.replay(successor.store, live.settings.data, None, print)
+    discard(successor.store, live.settings.data)
+    assert_refused()
+    assert live.disk().strip() == successor.settings.data.encode()
+
+    shutil.rmtree(live.settings.data)
+    with open_store(live.settings, create=True) as fresh:
+        assert fresh.deployment.fingerprint != successor.store.deployment.fingerprint
+
+
+def test_a_replay_can_take_the_folder_of_a_discarded_store(live, successor):
+    runs.replay(successor.store, live.settings.data, None, print)
+    runs.switch(successor.store, live.settings.data, print)
+    with open_store(live.settings) as back:
+        assert create_key(back, ADMIN, "desk", Grant(role="reader"))
+        assert back.deployment.fingerprint == successor.store.deployment.fingerprint
 
 
 def test_an_erasure_or_a_deletion_reaches_every_copy_at_once(live, replay_of):

@@ -28,12 +28,13 @@ from wespoke.conversation.routes import partition_of
 from wespoke.replay import runs
 from wespoke.replay.copies import discard
 from wespoke.replay.plan import Offsets, Plan, origin
-from wespoke.replay.standing import SCRATCH, copies, require_live
+from wespoke.replay.standing import SCRATCH, copies, inherited_topics, require_live
 from wespoke.replay.targets.namespace import is_open, open_namespace
 from wespoke.replay.targets.target import require_replay
 from wespoke.replay.upkeep import tend_namespaces
 from wespoke.store import open_store
-from wespoke_connectors.kafka.producers import Record
+from wespoke_connectors.kafka.cluster import Partition
+from wespoke_connectors.kafka.producers import FencedWriter, Record
 from wespoke_connectors.tables import StoreRefused
 from wespoke_schemas.topics import TOPICS, Topic
 
@@ -54,6 +55,10 @@ def clear(store, who):
 
 def tend(store, stopping=None, **ahead):
     tend_namespaces(store, datetime.now(UTC) + timedelta(**ahead), stopping or Event())
+
+
+def topics_left(product):
+    return {name.rpartition(".")[2] for name in product.cluster.describe(map(product.topic, Topic))}
 
 
 def test_a_switch_under_traffic_to_more_partitions_loses_and_revives_nothing(on_kafka, embedded):
@@ -91,7 +96,7 @@ def test_a_switch_under_traffic_to_more_partitions_loses_and_revives_nothing(on_
             assert not store.agents.of("default", "bot").memory
             new.drain()
             discard(store, old.settings.broker.namespace)
-        eventually(lambda: list(old.cluster.describe(map(old.topic, Topic))) == [old.topic("entries")])
+        eventually(lambda: topics_left(old) == {"entries", "control"})
 
         hidden = json.loads(json.dumps(SECRETIVE).replace("ZX-77-KESTREL", "<POLICY>"))
         undisturbed = embedded().ingest([*early, *meanwhile, *later, *hidden, *SPLIT_CARD])
@@ -246,6 +251,44 @@ def test_a_pass_gives_way_to_a_stop_and_to_a_filling_disk_and_is_made_later(copi
     assert not (Path(copied.settings.data) / SCRATCH).exists()
     tend(copied, minutes=10)
     assert "have reached" in caplog.text
+
+
+def test_a_discarded_namespace_still_refuses_the_old_settings_and_a_replay_can_take_it(on_kafka, monkeypatch):
+    def assert_refused():
+        eventually(lambda: topics_left(old) == {"entries", "control"})
+        for create in (False, True):
+            with pytest.raises(StoreRefused, match=f"replaced by {name}"):
+                open_store(old.settings, create=create)
+        assert topics_left(old) == {"entries", "control"}
+        assert all(key.startswith("replay/") for key in old.latest("control"))
+
+    old, old_name = on_kafka, on_kafka.settings.broker.namespace
+    name, old.variables["BROKER_PARTITIONS"] = f"{old_name}-next", 1
+    entries = Partition(old.topic("entries"), 0)
+    with open_store(old.settings, create=True) as store:
+        create_key(store, ADMIN, "desk", Grant(role="reader"))
+        store.ingest(decode(SPLIT_CARD))
+        runs.replay(store, name, None, print)
+        runs.switch(store, name, print)
+    with open_store(WespokeOnKafka(old.folder / "new", old.broker, name).settings) as new:
+        with monkeypatch.context() as patch, pytest.raises(MemoryError):
+            patch.setattr("wespoke.replay.copies.pruning_key", Mock(side_effect=MemoryError))
+            discard(new, old_name)
+        assert discard(new, old_name) == [entries.topic]
+        assert_refused()
+
+        runs.replay(new, old_name, None, print)
+        eventually(lambda: not is_open(new, old_name))
+        tend(new, days=8)
+        assert_refused()
+
+        FencedWriter(new.cluster, "worker", f"{name}.intake").commit([], {entries: 2})
+        runs.replay(new, old_name, None, print)
+        runs.switch(new, old_name, print)
+    with open_store(old.settings) as back:
+        require_live(back.tables)
+        assert inherited_topics(back.tables) == [f"{name}.entries"]
+        assert back.cluster.committed(old.topic("conversation"), [entries], settled=True) == {entries: 2}
 
 
 def test_a_data_folder_serves_one_namespace_at_a_time(on_kafka):

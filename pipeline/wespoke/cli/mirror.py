@@ -35,7 +35,7 @@ def mirror(settings: Settings, once: bool) -> None:
     with ExitStack() as stack:
         store = stack.enter_context(open_store(settings))
         try:
-            stack.enter_context(FileLock(store.tables.path.with_name("mirror.lock"), timeout=0))
+            stack.enter_context(FileLock(store.tables.path.with_suffix(".mirror.lock"), timeout=0))
         except Timeout:
             raise click.ClickException(f"Another mirror is running on {settings.data}.") from None
         store.catch_up(*TOPICS)

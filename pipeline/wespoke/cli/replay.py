@@ -94,8 +94,14 @@ def replay(
         raise click.UsageError("--since must be before --until.")
     with open_store(settings) as live:
         if discard:
-            copies.discard(live, name)
+            kept = copies.discard(live, name)
             click.echo(f"Discarded {name}.", err=True)
+            for topic in kept:
+                click.echo(
+                    f"Kept {topic}, with its raw entries, since the workers read it. Delete it once no "
+                    "producer writes to it.",
+                    err=True,
+                )
             return
         with _progress() as report:
             done = (

@@ -1,10 +1,15 @@
-"""Keeps two namespaces from being loaded into one data folder at once, which would mix their callers."""
+"""Keeps a view of Kafka apart from the other stores in its data folder, whose callers must not mix."""
 
 import fcntl
+import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from wespoke_connectors.tables import StoreRefused
+from wespoke.embedded.store import FILE
+from wespoke_connectors.tables import StoreRefused, Tables
+
+_OWN_INDEX = "own index"
 
 
 def claim(folder: Path, namespace: str) -> IO[bytes]:
@@ -24,3 +29,19 @@ def claim(folder: Path, namespace: str) -> IO[bytes]:
                     "another --data."
                 ) from None
     return held
+
+
+def drop_shared_index(view: Tables) -> None:
+    """Earlier releases put a view's index where an embedded store has its own, and erasures now miss that."""
+    shared, earlier = view.path.with_name("index"), not view.note(_OWN_INDEX)
+    if shared.exists() and ((earlier and view.note("index")) or not view.path.with_name(FILE).exists()):
+        from wespoke_connectors.qdrant.handover import Handover
+
+        turn = Handover(shared, lambda: None)
+        try:
+            with turn.use(), suppress(FileNotFoundError):
+                shutil.rmtree(shared)
+        finally:
+            turn.release()
+    if earlier:
+        view.set_note(_OWN_INDEX, b"yes")

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import replace
 
-from wespoke.cluster.folder import claim
+from wespoke.cluster.folder import claim, drop_shared_index
 from wespoke.cluster.lag import passed_through
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
 from wespoke.replay.standing import inherited_topics, require_live
@@ -36,19 +36,36 @@ class ClusterStore(Store):
         super().__init__(settings, Tables(Path(settings.data) / FILE, durable=False))
         self.cluster = Cluster(settings.kafka, settings.broker)
         self.mirror = Mirror(self.cluster, self.tables)
-        if create:
-            self.cluster.create_topics()
-        record = self._deployment() or (self._settle() if create else None)
-        if record is None:
-            raise StoreRefused(f"Nothing has been written to Kafka at {settings.kafka} yet. Start a worker.")
-        self._adopt(record)
+        try:
+            drop_shared_index(self.tables)
+            self._adopt(self._open(create))
+        except BaseException:
+            self.close()
+            raise
         if inherited := inherited_topics(self.tables):
             topics = dict.fromkeys(self.cluster.describe(inherited), "wespoke") | settings.input.topics
             self.settings = replace(settings, input=replace(settings.input, topics=topics))
 
+    def _open(self, create: bool) -> bytes:
+        control = self.cluster.name(Topic.CONTROL)
+        exists = bool(self.cluster.describe([control]))
+        record = self._deployment() if exists else None
+        if create:
+            self.cluster.create_topics()
+            return record or self._settle()
+        if record is None:
+            lack = f"nothing in {control}" if exists else f"no topic {control}"
+            raise StoreRefused(
+                f"Kafka at {self.settings.kafka} has {lack} yet. Start a worker, or give one that is "
+                "starting a few seconds."
+            )
+        return record
+
     def _deployment(self) -> bytes | None:
         self.mirror.catch_up([Topic.CONTROL])
-        return self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY)
+        if (record := self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY)) is None:
+            require_live(self.tables)  # A discarded namespace keeps the name of the one that replaced it.
+        return record
 
     def _settle(self) -> bytes:
         """Of several processes that start at once, the fence lets exactly one choose the hash key."""

@@ -11,7 +11,7 @@ from msgspec import json
 
 from wespoke.conversation.timers import PREFIX, due_until
 from wespoke.deployment import DEPLOYMENT_KEY, Deployment
-from wespoke.replay.standing import require_live
+from wespoke.replay.standing import refuse_discarded, require_live
 from wespoke.replay.upkeep import prune_folders
 from wespoke.settings import Settings
 from wespoke.store import Store
@@ -32,12 +32,15 @@ logger = logging.getLogger(__name__)
 class EmbeddedStore(Store):
     def __init__(self, settings: Settings, *, create: bool) -> None:
         path = Path(settings.data) / FILE
+        if not path.exists():
+            refuse_discarded(path.parent)
         if not create and not path.exists():
             raise StoreRefused(f"There is no store in {settings.data}. Run `wespoke ingest`, or set --data.")
         super().__init__(settings, Tables(path))
         self._adopt(self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY) or self._settle())
 
     def _settle(self) -> bytes:
+        refuse_discarded(self.tables.path.parent)
         with self.tables.transaction():
             record = self.tables.get(Topic.CONTROL, DEPLOYMENT_KEY)
             record = record or json.encode(Deployment.new(self.settings))

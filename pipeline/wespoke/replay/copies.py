@@ -1,16 +1,30 @@
 """A store's copies, which are its replays and the store that it replaced: to read, prune and discard."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
+from wespoke.deployment import DEPLOYMENT_KEY
 from wespoke.embedded.store import FILE
 from wespoke.recall.indexing.index import FOLDER
-from wespoke.replay.standing import STANDBY_KEY, copies, copy_key, inherited_topics, pruning_key, standby
+from wespoke.replay.standing import (
+    DISCARDED_FILE,
+    DISCARDED_KEY,
+    STANDBY_KEY,
+    Replaced,
+    Standby,
+    copies,
+    copy_key,
+    inherited_topics,
+    pruning_key,
+    standby,
+)
 from wespoke.replay.targets.target import (
     open_target,
     own_name,
@@ -62,19 +76,25 @@ def prune_copy(live: Store, name: str) -> None:
         target.settle()
 
 
-def discard(live: Store, name: str) -> None:
-    """Deletes a copy. On Kafka its entries topic stays if the live workers read it."""
-    name = registered(live, name)
+def discard(live: Store, name: str) -> list[str]:
+    """Deletes a copy. Returns the topics that stay, since the live workers read them.
+
+    A store that was once live leaves the live one's name, so that forgotten settings start no second store.
+    """
+    name, marked = registered(live, name), False
     # A copy that was deleted by hand, or by a run that was cut short, is only struck off.
     if _exists(live, name):
-        with open_copy(live, name) as copy:
-            require_copy(live, name, copy.tables)
-            _drop_collections(copy)
+        try:
+            with open_copy(live, name) as copy:
+                require_copy(live, name, copy.tables)
+                _drop_collections(copy)
+                if marked := _was_live(copy):
+                    _mark(copy, own_name(live.settings))
+        except Replaced:
+            marked = True
+    kept = []
     if live.settings.kafka:
-        cluster = cast("ClusterStore", live).cluster
-        topics = {f"{name}.{topic}" for topic in Topic} - {*inherited_topics(live.tables)}
-        cluster.delete_topics(topics - {f"{name}.{Topic.CONTROL}"})
-        cluster.delete_topics([f"{name}.{Topic.CONTROL}"])
+        kept = _delete_topics(cast("ClusterStore", live), name, but_control=marked)
     else:
         shutil.rmtree(Path(name) / FOLDER, ignore_errors=True)
         for file in Path(name).glob(f"{FILE}*"):
@@ -82,6 +102,32 @@ def discard(live: Store, name: str) -> None:
     waiting = standby(live.tables)
     unfinished_switch = {STANDBY_KEY: None} if waiting and waiting.live == name else {}
     write_control(live, {copy_key(name): None, pruning_key(name): None, **unfinished_switch})
+    return kept
+
+
+def _delete_topics(live: "ClusterStore", name: str, *, but_control: bool) -> list[str]:
+    """Returns those that the live workers read, which stay."""
+    control, inherited = f"{name}.{Topic.CONTROL}", {*inherited_topics(live.tables)}
+    topics = {f"{name}.{topic}" for topic in Topic}
+    live.cluster.delete_topics(topics - inherited - {control})
+    if not but_control:
+        live.cluster.delete_topics([control])
+    return sorted(live.cluster.describe(topics).keys() & inherited)
+
+
+def _was_live(copy: Store) -> bool:
+    waiting, earlier = standby(copy.tables), copy.tables.get(Topic.CONTROL, DISCARDED_KEY)
+    return bool(earlier or (waiting and waiting.reason == "replaced"))
+
+
+def _mark(copy: Store, live: str) -> None:
+    """On Kafka the control topic is emptied, not made anew: in between, a worker could begin a store."""
+    if not copy.settings.kafka:
+        (Path(copy.settings.data) / DISCARDED_FILE).write_bytes(os.fsencode(f"{live}\n"))
+        return
+    marker = {STANDBY_KEY: Standby("replaced", live, datetime.now(UTC)), DISCARDED_KEY: True}
+    rest = [key for key, _ in copy.tables.scan(Topic.CONTROL) if key not in (*marker, DEPLOYMENT_KEY)]
+    write_control(copy, {**marker, **dict.fromkeys(rest), DEPLOYMENT_KEY: None})
 
 
 def _exists(live: Store, name: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from wespoke.replay.copies import registered
@@ -11,6 +12,7 @@ from wespoke.replay.plan import ORIGIN_KEY, Origin, Plan, origin, settings_diges
 from wespoke.replay.replayer import Replayer, Report
 from wespoke.replay.stamps import Treatment, stamp_of
 from wespoke.replay.standing import (
+    DISCARDED_FILE,
     STANDBY_KEY,
     Standby,
     copies,
@@ -107,6 +109,8 @@ def switch(live: Store, name: str, report: Report) -> Counter[Treatment]:
             target.tables.write(Topic.CONTROL, encoded({STANDBY_KEY: None, ORIGIN_KEY: None, **others}))
         if handover:
             handover.commit(cast("Namespace", target))
+        else:
+            (Path(name) / DISCARDED_FILE).unlink(missing_ok=True)
         return treatments
 
 

@@ -1,6 +1,8 @@
 """Records of the control topic that say which of a store and its copies is the live one."""
 
+import os
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct, json
@@ -13,10 +15,19 @@ PREFIX = "replay/"
 """A replay copies every other record of the topic."""
 STANDBY_KEY = f"{PREFIX}standby"
 INHERITED_KEY = f"{PREFIX}inherited"
+DISCARDED_KEY = f"{PREFIX}discarded"
+"""In a namespace that once held a live store. It outlasts a replay that is made there."""
+DISCARDED_FILE = "replaced-by"
+"""The same for a folder. It names the live store."""
 _COPIES = f"{PREFIX}copy/"
 
 SCRATCH = ".replay"
 """Within the data folder, where a copy on Kafka is loaded while it is in use."""
+
+
+class Replaced(StoreRefused):
+    def __init__(self, live: str) -> None:
+        super().__init__(f"This store has been replaced by {live}. Point the settings there.")
 
 
 class Standby(Struct, frozen=True):
@@ -41,7 +52,13 @@ def require_live(tables: Tables) -> None:
             f"This is a replay of {found.live}, and can only be read. Make the change there, or switch over "
             "with `wespoke replay --switch`."
         )
-    raise StoreRefused(f"This store has been replaced by {found.live}. Point the settings there.")
+    raise Replaced(found.live)
+
+
+def refuse_discarded(folder: Path) -> None:
+    """For a folder with no store. A new one there would be a second live store, which erasures miss."""
+    if (marker := folder / DISCARDED_FILE).exists():
+        raise Replaced(os.fsdecode(marker.read_bytes()).strip())
 
 
 def inherited_topics(tables: Tables) -> list[str]:

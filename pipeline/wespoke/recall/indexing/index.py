@@ -22,6 +22,8 @@ from wespoke_connectors.tables import Row, Tables
 from wespoke_schemas.topics import Topic
 
 FOLDER = "index"
+VIEW_FOLDER = "view-index"
+"""On Kafka. An embedded store may be in the same data folder."""
 ROWS_A_WRITE = 5000
 WHOLE_QUEUE = sys.maxsize
 _NOTE = "index"
@@ -40,8 +42,9 @@ class StoreIndex(ABC):
 
     def __init__(self, settings: Settings, deployment: Deployment, tables: Tables) -> None:
         self._settings, self._deployment, self._tables = settings, deployment, tables
-        self._folder = EdgeFolder(tables.path.parent / FOLDER)
-        self._handover = Handover(tables.path.parent / FOLDER, self._folder.put_away)
+        path = tables.path.with_name(VIEW_FOLDER if settings.kafka else FOLDER)
+        self._folder = EdgeFolder(path)
+        self._handover = Handover(path, self._folder.put_away)
         self._kept_up = False
 
     @property

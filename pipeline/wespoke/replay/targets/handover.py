@@ -69,7 +69,12 @@ class Handover:
         The new workers read on from the old ones' offsets, on the old entries topic too.
         """
         live, name = self._live, target.cluster.name
-        inherited = [*inherited_topics(live.tables), live.cluster.name(Topic.ENTRIES)]
+        # A namespace that is taken up again still has its entries topic, and its conversation stage reads it.
+        entries = name(Topic.ENTRIES)
+        if own := {p: offset for p, offset in self._offsets.items() if p.topic == entries}:
+            FencedWriter(target.cluster, "handover", name("conversation")).commit([], own)
+        inherited = [topic for topic in inherited_topics(live.tables) if topic != entries]
+        inherited.append(live.cluster.name(Topic.ENTRIES))
         target.tables.write(Topic.CONTROL, encoded({INHERITED_KEY: inherited}))
         outputs = (addressed(command) for command in self._commands if self._applies(command, target))
         records = [Record(name(topic), key, value) for topic, key, value in outputs]

@@ -123,7 +123,8 @@ def write_control(store: Store, records: Mapping[str, object]) -> None:
 @contextmanager
 def scratch(settings: Settings) -> Iterator[Path]:
     """A folder for a copy that no erasure would reach. What a killed run left there goes too."""
-    folder, lock = Path(settings.data) / SCRATCH, FileLock(Path(settings.data) / f"{SCRATCH}.lock")
+    folder = Path(settings.data) / (SCRATCH if settings.kafka else f"{SCRATCH}-embedded")
+    lock = FileLock(f"{folder}.lock")
     try:
         lock.acquire(timeout=LOCK_SECONDS)
     except Timeout:
