@@ -185,6 +185,51 @@ TWO_CONVERSATIONS = {
         "C: the [money|done] for order [77120|order] came",
         {"order: 48213", "order: 77120", "refund: refund (order 48213)"},
     ),
+    "both refunds": (
+        f"{REFUND} >> A will: I'll also [refund|promise] order [77120|order]",
+        "C: I got [both refunds|done]",
+        {"order: 48213", "order: 77120"},
+    ),
+    "an order that is written another way": (
+        "A will: I'll [refund|promise] order [AB-482|order]",
+        "C: the [refund|done] for order [AB482|order] came",
+        {"order: AB-482", "order: AB482"},
+    ),
+    "a promise follows its order's correction": (
+        f"{REFUND} >> C fix: sorry, [48231|order] >> A will: I'll [refund|promise] order [48231|order]",
+        "C: hello",
+        {"order: 48231", "refund: refund (order 48231)"},
+    ),
+    "another amount": (
+        "A will: I'll [refund 35 pounds|promise]",
+        "C: I got the [20 pound refund|done]",
+        {"refund: refund 35 pounds"},
+    ),
+    "a report that is repeated closes no second promise": (
+        "A will: I'll [refund the deposit|promise] and [refund the late fee|promise]",
+        "C: the [deposit refund|done] came >> A: yes, the [refund|done] went through",
+        {"refund: refund the late fee"},
+    ),
+    "a visit that is moved": (
+        "C issue: {my boiler is broken} >> A will: I'll [send a plumber|promise] [Friday|due]",
+        "C issue: {the boiler still leaks} >> A will: I'll [send a plumber|promise] [Tuesday|due]",
+        {'visit: send a plumber about "boiler is broken" due 06-09'},
+    ),
+    "a narrower allergy ends no wider one": (
+        "C: [nuts|allergy]",
+        "C: not [pine nuts|-allergy]",
+        {"allergy: nuts"},
+    ),
+    "leave for one person is not leave for all": (
+        "C: don't [share my details with third parties|dont]",
+        "C: you can [share my details with my daughter|-dont]",
+        {"request: share their details with third parties"},
+    ),
+    "leave to write is not leave to sell": (
+        "C: no [marketing emails|dont]",
+        "C: you can [email me|-dont]",
+        {"marketing: marketing emails"},
+    ),
     "a report that names no order": (REFUND, "C: the [refund|done] came", {"order: 48213"}),
     "a promise repeated without its order": (
         REFUND,

@@ -10,6 +10,7 @@ from wespoke.extraction.local.values import key_of, value_of
         ("name", "anil a n i l", "Anil"),
         ("name", "McAllister", "McAllister"),
         ("name", "<NAME>", ""),
+        ("address", "NUMBER> Quay Street", ""),
         ("address", "two uh two mill lane in otley", "2 Mill Lane in Otley"),
         ("address", "twenty two fourteen pine street", "2214 Pine Street"),
         ("address", "1100 4th Avenue", "1100 4th Avenue"),

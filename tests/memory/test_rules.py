@@ -193,6 +193,9 @@ def test_a_value_within_another_may_be_another_thing(key, one, other):
     [
         ("address", "14 Mill Road, flat 2", "2 Mill Road"),
         ("address", "Flat B, 14 Mill Road", "Flat A, 14 Mill Road"),
+        ("address", "Flat A, 14 Mill Road", "Flat I, 14 Mill Road"),
+        ("address", "Flat 2, 12 High Street", "2 High Street"),
+        ("address", "12 North Park Road", "12 Park Road"),
         ("location", "New York", "York"),
         ("name", "Anna Smith-Jones", "Anna Jones"),
     ],

@@ -12,10 +12,12 @@ from msgspec.structs import asdict, replace
 from wespoke.memory.matching import Slot, ended_by, fullest_value, outdated_by, slot_of
 from wespoke.memory.settings import MemorySettings
 from wespoke_schemas.claim import Claim, ItemKind
+from wespoke_schemas.commands import OPERATOR
 from wespoke_schemas.profile import Evidence, Item, PastItem
 from wespoke_schemas.reading.current import confidence_at
 
 SUREST = 0.99
+_JUST_CLOSED = 4
 
 
 class Said(NamedTuple):
@@ -81,19 +83,24 @@ class _Memory:
     history: list[PastItem] = field(default_factory=list)
     past_support: dict[str, list[Said]] = field(default_factory=dict)
     replaced: dict[str, set[str]] = field(default_factory=dict)
+    closed: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))
+    """By episode, the open items that it closed."""
+    edited: dict[str, str] = field(default_factory=dict)
+    """By an edit's episode, the id of the item that its next claim takes the place of."""
 
     def apply(self, said: Said) -> None:
         claim, current = said.claim, self.current[said.claim.kind]
         if claim.item_id:
             self._edit(claim)
+            self.edited[said.episode] = claim.item_id
             return
         if claim.ends:
-            exact = current.get(slot_of(claim))
-            for item in [exact.item] if exact else ended_by(claim, self._newest):
-                self._retire(item.kind, slot_of(item), claim.observed_at, "ended")
+            self._end(claim, self.closed[said.episode])
             return
 
-        if (value := fullest_value(claim, self._newest)) != claim.value:
+        # What an operator gives as a key's one value is meant to the letter.
+        as_written = claim.single and said.agent_id.startswith(OPERATOR)
+        if not as_written and (value := fullest_value(claim, self._newest)) != claim.value:
             claim = replace(claim, value=value)
             said = said._replace(claim=claim)
         outdated = outdated_by(claim, self._newest)
@@ -116,8 +123,17 @@ class _Memory:
         else:
             current[slot] = Held(self._item(claim, slot), [said], {said.conversation_id})
             self.by_key[slot[:2]][slot] = None
+        if said.episode in self.edited:
+            gone.add(self.edited.pop(said.episode))
         if gone:
             self.replaced.setdefault(current[slot].item.id, set()).update(gone)
+
+    def _end(self, claim: Claim, closed: list[Item]) -> None:
+        exact = self.current[claim.kind].get(slot_of(claim))
+        for item in [exact.item] if exact else ended_by(claim, self._newest, closed[-_JUST_CLOSED:]):
+            self._retire(item.kind, slot_of(item), claim.observed_at, "ended")
+            if item.kind == "open_item":
+                closed.append(item)
 
     def _edit(self, claim: Claim) -> None:
         for slot, held in list(self.current[claim.kind].items()):

@@ -1,11 +1,11 @@
 """Which claims speak of the same item, and which items a claim puts an end to."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from wespoke.memory.references import for_another, split_reference
-from wespoke.memory.restating import adds_detail, denies
-from wespoke.memory.terms import stems, subject, terms
+from wespoke.memory.closing import closed_by
+from wespoke.memory.restating import adds_detail, denies, repeats
+from wespoke.memory.terms import CHANNELS, stems, subject, terms
 from wespoke_schemas.claim import Claim, ItemKind
 from wespoke_schemas.profile import Item
 
@@ -17,7 +17,6 @@ Items = Callable[[ItemKind], Iterable[Item]]
 
 # Loose matches are sought among this many of a kind's newest items, which keeps a fold linear.
 _NEWEST = 64
-_CHANNELS = "call text email post"
 # An extractor may file one thing under any key of a group. "No cat" must not end an allergy to cats.
 _RELATED_KEYS = (
     frozenset(("name", "preferred_name")),
@@ -54,7 +53,7 @@ def fullest_value(claim: Claim, items: Items) -> str:
     """The claim's value, or a current one that says the same and more: "Ann Lee" for "Ann"."""
     if claim.kind in ("fact", "open_item"):
         for item in _under_its_key(claim, items):
-            if not item.expires_at and adds_detail(item, claim):
+            if (not item.expires_at and adds_detail(item, claim)) or repeats(claim, item):
                 return item.value
     return claim.value
 
@@ -78,22 +77,33 @@ def outdated_by(claim: Claim, items: Items) -> list[Item]:
     return [item for item in opposed if about == subject(item.value) and slot_of(item) != slot_of(claim)]
 
 
-def ended_by(ending: Claim, items: Items) -> list[Item]:
+def ended_by(ending: Claim, items: Items, just_closed: Sequence[Item]) -> list[Item]:
     """What an ending claim ends when no item has its exact slot. With no value, it ends its whole key."""
     if not ending.value:
         return list(_under_its_key(ending, items))
     if ending.kind == "open_item":
-        return _closed_by(
-            ending, [i for i in _newest(items, "open_item") if not for_another(i.value, ending.value)]
-        )
+        return closed_by(ending.value, list(_newest(items, "open_item")), just_closed)
     about = subject(ending.value) or terms(ending.value)
     if ending.kind in ("preference", "do_not"):
-        return _closest(about, _wishes(items, against=_is_against(ending)), least=0.5)
-    alike = list(_newest(items, ending.kind))
+        wishes = _wishes(items, against=_is_against(ending))
+        return _closest(about, [wish for wish in wishes if not _outlasts(wish, about)], least=0.5)
+    alike = [item for item in _newest(items, ending.kind) if not _outlasts(item, about)]
     if ending.kind != "fact":
         return [item for item in alike if about and about <= terms(item.value)]
     same_key = _closest(about, [item for item in alike if item.key == ending.key], least=0.6)
     return same_key or _closest(about, [item for item in alike if _related(item.key, ending.key)], least=1)
+
+
+def _outlasts(item: Item, about: frozenset[str]) -> bool:
+    """An allergy or a do-not is too grave to be ended by something that only resembles it."""
+    theirs = subject(item.value)
+    if item.key == "allergy":
+        return not about - terms("allergy allergic intolerance intolerant") <= theirs
+    if item.kind != "do_not":
+        return False
+    if item.key == "marketing" and about <= CHANNELS:
+        return True
+    return not (about <= theirs or theirs <= about) and 2 * len(about & theirs) < len(about | theirs)
 
 
 def _related(key: str, other: str) -> bool:
@@ -109,34 +119,7 @@ def _closest(about: frozenset[str], items: list[Item], least: float) -> list[Ite
         theirs = subject(item.value) or terms(item.value)
         shared, fewest = about & theirs, min(len(about), len(theirs))
         # "Call on Mondays" and "call on Sundays" share only their channel.
-        if shared and (len(shared) == fewest or len(shared - terms(_CHANNELS)) >= least * fewest):
+        if shared and (len(shared) == fewest or len(shared - CHANNELS) >= least * fewest):
             scored.append((len(shared) / len(about | theirs), item))
     best = max((score for score, _ in scored), default=0)
     return [item for score, item in scored if score == best]
-
-
-def _closed_by(ending: Claim, open_items: list[Item]) -> list[Item]:
-    """The open item that shares most with the report of something done, and any repeats of it."""
-    said, about = terms(ending.value), subject(ending.value)
-    named = about - terms(_CHANNELS)
-
-    def closeness(item: Item) -> float:
-        theirs = terms(item.value) | terms(item.key.replace("customer_task", ""))
-        if named & theirs:
-            return len(named & theirs) + 0.1 * len(said & theirs) - 0.01 * len(theirs)
-        # "Your call" names no subject, and "call back" has none to compare.
-        vague = not named or not subject(item.value) - terms(_CHANNELS)
-        return 0.1 * len(said & theirs) * vague
-
-    number = split_reference(ending.value).number
-    close = [item for item in open_items if closeness(item) > 0]
-    if not close:
-        return []
-    best = max(close, key=lambda item: (closeness(item), split_reference(item.value).number == number))
-    return [best, *(i for i in open_items if i is not best and named and _repeats(i, best, named))]
-
-
-def _repeats(item: Item, best: Item, named: frozenset[str]) -> bool:
-    ours, theirs = subject(item.value), subject(best.value)
-    alike = bool(named & ours) and (ours <= theirs or theirs <= ours or named <= ours)
-    return alike and not for_another(item.value, best.value)

@@ -6,13 +6,14 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from wespoke.memory.terms import all_terms, stems, subject, terms
+from wespoke.memory.terms import all_terms, stems, telling, terms
 from wespoke_schemas.api import NOTE
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.profile import Item
 
 T = TypeVar("T", bound=Claim | Item)
 
+QUOTING = ("open_item", "do_not")
 _WORD = re.compile(r"[^\W_]+")
 _BLANKS = re.compile(r"…(?:[ ,-]*…)+")
 
@@ -26,17 +27,17 @@ def mentions(text: str, value: str, *, wholly: bool = False) -> bool:
 
 
 def unquoted(item: T, withheld: Iterable[Claim]) -> T:
-    """An open item may quote a fact or an entity: "send a plumber to 4 Mill Lane". Blanks those words."""
-    if item.kind != "open_item":
+    """Blanks the words in which it quotes a fact or an entity: "send a plumber to 4 Mill Lane"."""
+    if item.kind not in QUOTING:
         return item
-    found, quoted = all_terms(item.value), set[str]()
+    found, quoted = telling(item.value), set[str]()
     for claim in withheld:
         if claim.kind in ("fact", "entity") and claim.key != NOTE:
-            words = subject(claim.value)
+            words = telling(claim.value)
             # A house number alone is chance.
             if words <= found or not all(map(str.isdigit, words & found)):
                 quoted |= words
     if not quoted:
         return item
-    value = _WORD.sub(lambda word: "…" if all_terms(word[0]) & quoted else word[0], item.value)
+    value = _WORD.sub(lambda word: "…" if telling(word[0]) & quoted else word[0], item.value)
     return replace(item, value=_BLANKS.sub("…", value))

@@ -25,4 +25,8 @@ def split_reference(value: str) -> Referring:
 def for_another(value: str, other: str) -> bool:
     """They name two orders. An order and a ticket may well be one matter."""
     ours, theirs = split_reference(value), split_reference(other)
-    return ours.key == theirs.key and ours.number != theirs.number
+    return ours.key == theirs.key and _bare(ours.number) != _bare(theirs.number)
+
+
+def _bare(number: str) -> str:
+    return "".join(filter(str.isalnum, number.upper()))

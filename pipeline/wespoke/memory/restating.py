@@ -6,8 +6,8 @@ When in doubt they do not: a repeat costs a line of the profile, but a wrong mat
 import re
 from functools import lru_cache
 
-from wespoke.memory.references import split_reference
-from wespoke.memory.terms import stems
+from wespoke.memory.references import for_another, split_reference
+from wespoke.memory.terms import stems, subject
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.profile import Item
 
@@ -16,13 +16,13 @@ _EXACT_KEYS = frozenset(("plan", "role", "age", "general", "allergy", "diet", "n
 _DENYING = frozenset(stems("no not non never longer anymore"))
 _ALTERING = _DENYING | frozenset(stems("ex former step half law"))
 _HYPHEN = re.compile(r"(?<=[^\W\d_])-(?=[^\W\d_])")
-_LETTER_A = re.compile(r"\ba\b(?! [^\W\d_])", re.I)
+_LETTER = re.compile(r"\b([ai])\b(?! [^\W\d_]|['’])", re.I)
 
 
 @lru_cache(8192)
 def _wording(value: str) -> tuple[str, ...]:
     """Its stems, with "Smith-Jones" as one word, and with the A of "flat A", which is no article."""
-    return stems(_LETTER_A.sub("aa", _HYPHEN.sub("", value)))
+    return stems(_LETTER.sub(r"\1\1", _HYPHEN.sub("", value)))
 
 
 def adds_detail(full: Claim | Item, short: Claim | Item) -> bool:
@@ -36,8 +36,19 @@ def adds_detail(full: Claim | Item, short: Claim | Item) -> bool:
     if full.key == "location":
         # York is not New York, but Leeds is "Headingley, Leeds".
         return any(_wording(part)[: len(ours)] == ours for part in re.split(",| in ", full.value))
+    if full.key == "address":
+        return any(theirs[start : start + len(ours)] == ours for start in range(len(theirs)))
     rest = iter(theirs)
     return all(word in rest for word in ours)
+
+
+def repeats(promise: Claim, item: Item) -> bool:
+    """The same task about the same matter, which the caller now puts in other words."""
+    (task, _, matter), (theirs, _, their_matter) = (
+        one.value.partition(' about "') for one in (promise, item)
+    )
+    alike = stems(task) == stems(theirs) and subject(matter) & subject(their_matter)
+    return bool(alike) and not for_another(promise.value, item.value)
 
 
 def denies(one: Claim, other: Item) -> bool:

@@ -84,3 +84,12 @@ def terms(value: str) -> frozenset[str]:
 def subject(text: str) -> frozenset[str]:
     """The terms that say what a value is about: "send over the contract" is about the contract."""
     return terms(text) - terms(_LIGHT_WORDS)
+
+
+@lru_cache(8192)
+def telling(text: str) -> frozenset[str]:
+    """The stems that would give a value away, so not "phone" or "new"."""
+    return frozenset(stems(text)).difference(stems(f"{_LIGHT_WORDS} call phone text email post mail"))
+
+
+CHANNELS = terms("call text email post")

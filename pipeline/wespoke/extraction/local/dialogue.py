@@ -11,7 +11,7 @@ from wespoke.extraction.local.screening import screened
 from wespoke.extraction.local.slots import OPEN
 from wespoke.extraction.local.tags import Span, Tags
 from wespoke.extraction.local.values import IDENTIFIERS, key_of, value_of
-from wespoke.memory.references import for_another, split_reference
+from wespoke.memory.references import for_another, split_reference, with_reference
 from wespoke.memory.terms import subject, terms
 from wespoke_schemas.claim import Claim
 from wespoke_schemas.turn import Turn
@@ -190,6 +190,7 @@ class _Settling:
         if "fix" in self.acts or _CORRECTS.match(self.turn.text):
             if not any(other.ends for other in self.claims):
                 self._end(last)
+            self._renumber(last.value, claim.value)
             return replace(claim, key=last.key) if label in IDENTIFIERS or claim.key == "detail" else claim
         if (
             label == "name"
@@ -203,6 +204,15 @@ class _Settling:
             value = f"{last.value}, {claim.value}"
             return replace(claim, value=value, evidence=(*last.evidence[-3:], *claim.evidence))
         return claim
+
+    def _renumber(self, wrong: str, right: str) -> None:
+        """A promise for an order follows that order's correction."""
+        for mention in [settled.mention for settled in self.dialogue.open]:
+            task, key, number = split_reference(mention.claim.value)
+            if number == wrong:
+                self._end(mention.claim)
+                value = with_reference(task, key, right)
+                self._keep_open(mention, replace(self._said_again(mention.claim), value=value))
 
     def _has_moved(self, label: str, claim: Claim) -> bool:
         if _MOVED.search(self.turn.text):

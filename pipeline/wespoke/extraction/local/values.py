@@ -11,7 +11,7 @@ ACTIONS = frozenset(("promise", "task", "need", "dont", "done"))
 """Labels whose value is a verb phrase, and may be longer."""
 _MOST_WORDS, _MOST_ACTION_WORDS, _MOST_CHARACTERS = 12, 18, 160
 
-PLACEHOLDER = re.compile(r"<[A-Z_]+>")
+_PART_OF_A_PLACEHOLDER = re.compile(r"<[A-Z_]{3}|[A-Z_]{3}>")
 _FILLER = re.compile(r"\b(?:um+|uh+m?|erm?|hmm+|you know|i mean)\b,? ?|\[\w+\]", re.I)
 _RESTART = re.compile(r"\b([a-z]+),? (?:um+|uh+m?|erm?),? \1\b", re.I)
 _STUTTER = re.compile(r"\b([a-z']{2,}(?: [a-z']+)??)(?: \1\b)+", re.I)
@@ -32,7 +32,7 @@ _ADDRESSEE = {"you": "them", "your": "their", "u": "them", "ur": "their", "yours
 
 def value_of(label: str, text: str, by_caller: bool) -> str:
     """The value to store, or "" if the span holds nothing that can be stored."""
-    if PLACEHOLDER.search(text) and label not in ACTIONS:
+    if _PART_OF_A_PLACEHOLDER.search(text) and label not in ACTIONS:
         return ""
     text = " ".join(_FILLER.sub("", _RESTART.sub(r"\1", text)).split())
     if label in IDENTIFIERS:
