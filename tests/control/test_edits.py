@@ -198,3 +198,47 @@ def test_a_deleted_fact_goes_from_the_open_items_that_quote_it(store):
     editor(store).delete(item_id(store, "address"))
     assert store.values("crm-1") == ["email the bill", "latex", "send a plumber to …"]
     assert not any(word in store.disk() for word in (b"Quay", b"Foundry"))
+
+
+def test_deleting_a_fact_blanks_a_do_not_and_leaves_words_that_only_mean_alike(scripted):
+    facts = "C: fact address = Mill Lane", "C: fact device + Samsung phone"
+    store = scripted().ingest(
+        call(
+            "c", *facts, "C: do_not contact + post to Mill Lane", "A: open_item callback + call or phone back"
+        )
+    )
+    for key in ("address", "device"):
+        editor(store).delete(item_id(store, key))
+    assert store.values("crm-1") == ["call or phone back", "post to …"]
+
+
+def test_deleting_a_fact_reopens_no_promise_whose_closing_quoted_it(embedded):
+    store = embedded().ingest(
+        call("a", "C: I was charged twice.", "A: I will refund you within five days."),
+        call("b", "C: The refund for order 48213 arrived, thanks.", at="2026-06-09T10:00:00"),
+    )
+    editor(store).delete(item_id(store, "order"))
+    assert store.values("crm-1") == []
+    assert [past["key"] for past in store.export()[0]["history"]] == ["refund"]
+    assert b"48213" not in store.disk()
+
+
+def test_deleting_an_edited_item_takes_its_earlier_values(store):
+    editor(store).change(item_id(store, "address"), "Mill Lane")
+    editor(store).rewrite("Lives in Quay Street.")
+    editor(store).delete(item_id(store, "address"))
+    assert (store.export()[0]["history"], store.messages()) == ([], ["fact allergy + latex"])
+    assert "Quay" not in store.profile("crm-1").summary
+
+
+def test_an_operator_can_shorten_a_value(store):
+    editor(store).add("fact", "address", "Flat 2, Quay Street")
+    editor(store).add("fact", "address", "Quay Street")
+    assert store.values("crm-1") == ["Quay Street", "latex"]
+
+
+def test_a_call_ahead_of_the_clock_does_not_lift_an_edit_of_something_else(store):
+    store.ingest(call("ahead", "C: fact pet + cat", at=soon()))
+    editor(store).add("fact", "address", "Mill Lane")
+    store.ingest(call("later", "C: fact address = Hill Top", at=datetime.now(UTC).isoformat()))
+    assert "Hill Top" in store.values("crm-1")

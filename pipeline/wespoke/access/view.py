@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from wespoke.access.grant import Grant
 from wespoke.memory.fold import fold
 from wespoke.memory.ledger import PoolLedger
-from wespoke.memory.mentions import unquoted
+from wespoke.memory.mentions import QUOTING, unquoted
 from wespoke.recall.reader import Reader
 from wespoke.recall.sessions import episode_messages, session_of, spoken_in
 from wespoke.recall.viewer import Viewer
@@ -129,13 +129,17 @@ class View:
         if not grant.sees_kind("episode"):
             recent = tuple(replace(interaction, topics=()) for interaction in stored.recent_interactions)
             stored = replace(stored, topics=(), recent_interactions=recent)
-        if stored.open_items and (hidden := self._hidden(stored.individual_id)):
-            stored = replace(stored, open_items=tuple(unquoted(item, hidden) for item in stored.open_items))
+        if (stored.open_items or stored.do_not) and (hidden := self._hidden(stored.individual_id)):
+            stored = replace(
+                stored,
+                open_items=tuple(unquoted(item, hidden) for item in stored.open_items),
+                do_not=tuple(unquoted(item, hidden) for item in stored.do_not),
+            )
         current = profile_at(stored, at, self._allows)
         return replace(current, summary="") if grant.limits_fields else current
 
     def _hidden(self, individual_id: str | None) -> list[Claim]:
-        """The caller's claims in the fields that this view may not see. An open item may quote one."""
+        """The caller's claims in the fields that this view may not see. Another item may quote one."""
         if not (individual_id and self.grant.limits_fields):
             return []
         pools = self._reader.ledger(self.grant.space, individual_id).pools.values()
@@ -258,7 +262,7 @@ class View:
         return list(map(self._unquoted, hits)) if grant.limits_fields else hits
 
     def _unquoted(self, hit: Hit) -> Hit:
-        if hit.item is None or hit.kind != "open_item":
+        if hit.item is None or hit.kind not in QUOTING:
             return hit
         item = unquoted(hit.item, self._hidden(hit.individual_id))
         return replace(hit, item=item, text=hit.text.removesuffix(hit.item.value) + item.value)

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from wespoke.access.view import View
 from wespoke.control import audit
-from wespoke.control.redactions import deleted_with, redactions
+from wespoke.control.deletion import Deletion
 from wespoke.identity.resolve import kind_of
 from wespoke.masking.state import MaskState
 from wespoke.memory.fold import Held, fold
 from wespoke.memory.ledger import SUMMARY, TOPICS, PoolLedger
-from wespoke.memory.mentions import mentions, unquoted
+from wespoke.memory.mentions import mentions
 from wespoke.recall.reader import Reader
 from wespoke.refusals import Forbidden, NotFound
 from wespoke_connectors.formats.base import BadInput
@@ -23,7 +23,7 @@ from wespoke_schemas.claim import Claim, ItemKind, Polarity
 from wespoke_schemas.commands import SHARED, Command, Edit
 from wespoke_schemas.entry import DEFAULT
 from wespoke_schemas.memory import field_name
-from wespoke_schemas.profile import Profile
+from wespoke_schemas.profile import Item, Profile
 from wespoke_schemas.topics import Topic
 
 MOST_VALUE_CHARACTERS = 300
@@ -57,10 +57,7 @@ class Editor:
         self._handle = named if named in self._ids else ledger.anchor
         self._ledger = ledger.pools.get(self._pool, PoolLedger())
         self._folded = fold(self._ledger.claims, self._store.settings.memory)
-        # An edit must come after what it changes, and a sender's clock may be ahead of ours.
-        times = [said.claim.observed_at for said in (*self._ledger.claims, *self._ledger.rewrites)]
-        times += [episode.ended_at for episode in self._ledger.episodes.values()]
-        self._at = max([datetime.now(UTC), *(at + timedelta(microseconds=1) for at in times)])
+        self._now = datetime.now(UTC)
 
     def add(
         self,
@@ -105,11 +102,11 @@ class Editor:
             due_at=due_at or item.due_at,
             expires_at=expires_at or item.expires_at,
         )
-        return self._send("edit", [self._ending(held), changed])
+        return self._send("edit", [self._ending(item), changed])
 
     def close(self, item_id: str) -> bool:
         """Moves an item, such as an open item that is done, to the history."""
-        ending = self._ending(self._held(item_id))
+        ending = self._ending(self._held(item_id).item)
         # Whichever id the item goes with at an unlinking, it stays closed.
         others = [self._edit(handle, [ending]) for handle in self._ids if handle != self._handle]
         return self._send("close", [ending], others)
@@ -118,17 +115,23 @@ class Editor:
         """Removes an item, the values that it replaced, and the messages and sentences that say it."""
         held = self._held(item_id)
         self._store.catch_up(Topic.MEMORIES)
-        claims = [replace(self._ending(held), deletes=True)]
-        if mentions(self._ledger.rewritten(SUMMARY) or "", held.item.value):
+        deletion, claims = Deletion(held, self._folded, self._ledger), []
+        # Both keep their time, so that what was said since, or is still on its way, applies as it would have.
+        for item in deletion.reworded():
+            claim = self._claim(
+                item.kind, item.key, item.value, due_at=item.due_at, expires_at=item.expires_at
+            )
+            claims.append(replace(claim, observed_at=item.observed_at))
+        revived = deletion.revived(self._store.settings.memory)
+        endings = [
+            self._edit(self._handle, [replace(self._ending(p), observed_at=p.ended_at)]) for p in revived
+        ]
+        if any(mentions(self._ledger.rewritten(SUMMARY) or "", claim.value) for claim in deletion.claims):
             claims.append(self._claim("fact", SUMMARY, ""))
-        deleted = deleted_with(held, self._folded)
-        for item in (other.item for other in self._folded.held):
-            if (rest := unquoted(item, (said.claim for said in deleted))) != item:
-                claims.append(self._claim(item.kind, item.key, rest.value, due_at=item.due_at))
-        removals = redactions(
-            self._store.tables, self._view.grant.space, self._ledger, held.item.value, deleted
+        claims.append(replace(self._ending(held.item), deletes=True))
+        done = self._send(
+            "delete", claims, [*deletion.redactions(self._store.tables, self._view.grant.space), *endings]
         )
-        done = self._send("delete", claims, removals)
         self._store.scrub()
         return done
 
@@ -166,16 +169,27 @@ class Editor:
         return self._store.models.masker.mask(MaskState(), "customer", lead + text)[0].text
 
     def _claim(self, kind: ItemKind, key: str, value: str, **more: Any) -> Claim:
+        at = self._time_for(key)
         return Claim(
-            kind=kind, key=key, value=value, observed_at=self._at, evidence=EVIDENCE, confidence=1.0, **more
+            kind=kind, key=key, value=value, observed_at=at, evidence=EVIDENCE, confidence=1.0, **more
         )
 
-    def _ending(self, held: Held) -> Claim:
-        return self._claim(held.item.kind, held.item.key, "", ends=True, item_id=held.item.id)
+    def _time_for(self, key: str) -> datetime:
+        """Now, or just after what it changes, since a sender's clock may be ahead of ours."""
+        ledger = self._ledger
+        times = [
+            said.claim.observed_at for said in (*ledger.claims, *ledger.rewrites) if said.claim.key == key
+        ]
+        if key in (SUMMARY, TOPICS):
+            times += [episode.ended_at for episode in ledger.conversations()]
+        return max([self._now, *(at + timedelta(microseconds=1) for at in times)])
+
+    def _ending(self, item: Item) -> Claim:
+        return self._claim(item.kind, item.key, "", ends=True, item_id=item.id)
 
     def _edit(self, handle: str | None, claims: list[Claim]) -> Edit:
         name = f"edit-{secrets.token_hex(8)}"
-        return Edit(self._view.grant.space, name, handle, self._pool, tuple(claims), datetime.now(UTC))
+        return Edit(self._view.grant.space, name, handle, self._pool, tuple(claims), self._now)
 
     def _send(self, action: audit.Action, claims: list[Claim], more: Sequence[Command] = ()) -> bool:
         individual_id = self._profile.individual_id if self._profile else None
