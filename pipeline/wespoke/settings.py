@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,6 +28,27 @@ from wespoke_connectors.redis.settings import RedisSettings
 
 PREFIX = "WESPOKE_"
 DEFAULT_FILE = Path("wespoke.toml")
+LARGEST = 1_000_000_000
+"""For any number. Clocks, timers and Kafka's own settings overflow not far beyond it."""
+
+_PATHS = (
+    ("data",),
+    ("broker", "ssl_ca_file"),
+    ("broker", "ssl_certificate_file"),
+    ("broker", "ssl_key_file"),
+    ("embedding", "folder"),
+    ("tagger", "folder"),
+    ("masking", "ner_model"),
+    ("input", "schema_registry", "ssl.ca.location"),
+    ("input", "schema_registry", "ssl.certificate.location"),
+    ("input", "schema_registry", "ssl.key.location"),
+)
+_EXAMPLES = {
+    "agents": '{"billing": {"memory": false}}',
+    "masking.policy": '{"EMAIL": "mask"}',
+    "input.defaults": '{"space": "acme"}',
+    "scope.pools": '{"care": ["billing"]}',
+}
 
 
 class BadSettings(ValueError):
@@ -76,35 +98,76 @@ def load_settings(
 ) -> Settings:
     """Overrides win over variables, and variables over the file. An override of None is no override."""
     named = file or environment.get(f"{PREFIX}CONFIG")
-    path = Path(named or DEFAULT_FILE)
+    path = Path(_from_home(str(named or DEFAULT_FILE)))
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if named or path.exists() else {}
     except (OSError, ValueError) as error:
         raise BadSettings(f"{path}: {error}") from None
 
     variables = {name.replace("__", "_"): text for name, text in environment.items() if text}
-    for place, structured in _places(Settings):
-        name = PREFIX + "_".join(place).upper()
-        if name in variables:
-            value: Any = _structured(name, variables[name]) if structured else variables[name]
-            for part in reversed(place):
-                value = {part: value}
-            values = merged(values, value)
+    _refuse_parts(variables)
+    for place, default in _places(Settings):
+        if (name := _variable(place)) in variables:
+            text = variables[name]
+            values = merged(values, _at(place, _structured(name, text) if _is_structured(default) else text))
     values = merged(values, {name: value for name, value in overrides.items() if value is not None})
+    for place in _PATHS:
+        given: Any = values
+        for part in place:
+            given = given.get(part) if isinstance(given, dict) else None
+        if isinstance(given, str):
+            values = merged(values, _at(place, _from_home(given)))
     try:
-        return msgspec.convert(values, Settings, strict=False)
+        settings = msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
         raise BadSettings(f"Bad setting: {str(error).replace('$.', '')}") from None
+    for place, _ in _places(Settings):
+        number = reduce(getattr, place, settings)
+        if isinstance(number, int | float) and not number <= LARGEST:
+            raise BadSettings(f"Bad setting: {'.'.join(place)} must be a number up to {LARGEST:,}")
+    return settings
 
 
-def _places(table: type[Struct]) -> Iterator[tuple[tuple[str, ...], bool]]:
-    """The path of each setting, and whether it holds a list or a table."""
+def _places(table: type[Struct]) -> Iterator[tuple[tuple[str, ...], object]]:
+    """The path of each setting, and its default."""
     for setting in msgspec.structs.fields(table):
         default = setting.default_factory() if callable(setting.default_factory) else setting.default
         if isinstance(default, Struct):
             yield from (((setting.name, *place), nested) for place, nested in _places(type(default)))
         else:
-            yield (setting.name,), isinstance(default, dict | list | tuple | set | frozenset)
+            yield (setting.name,), default
+
+
+def _variable(place: tuple[str, ...]) -> str:
+    return PREFIX + "_".join(place).upper()
+
+
+def _at(place: tuple[str, ...], value: Any) -> dict[str, Any]:
+    return {place[0]: _at(place[1:], value) if place[1:] else value}
+
+
+def _from_home(path: str) -> str:
+    """A folder that really is named `~` may hold a store, so it is still found."""
+    return path if os.path.exists(path) else os.path.expanduser(path)
+
+
+def _refuse_parts(variables: Mapping[str, str]) -> None:
+    """A variable cannot set one key of a table, because its name loses the key's case and punctuation.
+
+    Other unknown variables are left alone: clients have their own, and Kubernetes makes some.
+    """
+    places = dict(_places(Settings))
+    unknown = sorted(variables.keys() - set(map(_variable, places)))
+    for place, default in places.items():
+        whole, setting = _variable(place), ".".join(place)
+        for name in unknown:
+            if name.startswith(f"{whole}_") and _is_structured(default):
+                example = _EXAMPLES.get(setting, '{"a": "b"}' if isinstance(default, dict) else '["a", "b"]')
+                raise BadSettings(f"Bad setting: {name}: give all of {setting} as JSON: {whole}='{example}'")
+
+
+def _is_structured(default: object) -> bool:
+    return isinstance(default, dict | list | tuple | set | frozenset)
 
 
 def _structured(name: str, text: str) -> Any:

@@ -82,5 +82,6 @@ class FormatSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
                 "".encode(self.encoding)
             except LookupError:
                 raise ValueError("encoding must name a text encoding, such as cp1252") from None
-        if self.schema_registry and "url" not in self.schema_registry:
-            raise ValueError("schema_registry needs a url")
+        urls = self.schema_registry.get("url", "").split(",")
+        if self.schema_registry and not all(url.strip().startswith(("http://", "https://")) for url in urls):
+            raise ValueError("schema_registry needs a url that begins with http:// or https://")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 Positive = Annotated[int, Meta(gt=0)]
+Hours = Annotated[float, Meta(gt=0, le=10_000_000)]
 
 
 class BrokerSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -14,9 +15,9 @@ class BrokerSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """Partitions of each new topic, unless the entries topic exists already and so settles it."""
     replication: Positive | None = None
     """Replicas of each new topic. By default three, or as many as there are brokers."""
-    retention_hours: Annotated[float, Meta(gt=0)] = 168
+    retention_hours: Hours = 168
     """How long the expiring topics keep a record."""
-    compaction_lag_hours: Annotated[float, Meta(gt=0)] = 24
+    compaction_lag_hours: Hours = 24
     """How long a compacted topic may keep a replaced or erased value, and then its tombstone."""
     session_timeout_seconds: Annotated[float, Meta(ge=6)] = 15
     """How long a worker may be silent before its partitions go to another."""

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from wespoke_schemas.profile import Decay
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-Days = Annotated[float, Meta(ge=0)]
+Days = Annotated[float, Meta(ge=0, le=1_000_000)]
 
 
 class MemorySettings(Struct, frozen=True, forbid_unknown_fields=True):
