@@ -287,3 +287,9 @@ def test_looking_up_an_id_loads_no_heavy_library():
 def test_a_wrong_setting_is_named_at_the_start(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         FormatSettings(**wrong)
+
+
+def test_our_customer_object_outlasts_a_mapping_for_a_column_of_that_name():
+    mapping = {"columns": {"external_id": "customer"}}
+    assert entry(mapping, customer="crm-9").customer == Customer("crm-9")
+    assert entry(mapping, customer={"external_id": "crm-9"}).customer == Customer("crm-9")

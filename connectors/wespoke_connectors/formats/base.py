@@ -32,11 +32,13 @@ class Delivery(Struct, frozen=True):
     """The time on the envelope, if there was one."""
     event_id: str | None = None
     """The envelope's id, which is the same on every redelivery."""
+    produced_at: datetime | None = None
+    """The time that a Kafka producer gave the record. Its clock may be wrong, so it sets no limit."""
 
     @property
     def time(self) -> datetime | str:
         """The best guess at when a payload without a time of its own happened."""
-        return self.sent_at or self.settings.defaults.get("timestamp") or self.received_at
+        return self.sent_at or self.settings.defaults.get("timestamp") or self.produced_at or self.received_at
 
 
 class Format(Struct, frozen=True):

@@ -72,7 +72,9 @@ def _drafts(payload: Payload, delivery: Delivery) -> Iterable[Draft]:
     if settings.columns or not _FIELDS.issuperset(payload):
         draft = _renamed(payload, settings)
         if draft.get("customer") is None:
-            draft["customer"] = {handle: draft.get(handle) for handle in HANDLES}
+            # A mapping may have taken the name for a source in which it is a plain column.
+            own = payload.get("customer")
+            draft["customer"] = own if isinstance(own, dict) else {name: draft.get(name) for name in HANDLES}
     customer = draft.get("customer")
     if isinstance(customer, dict) and not _HANDLES.issuperset(customer):
         draft = {**draft, "customer": _renamed(customer, settings)}

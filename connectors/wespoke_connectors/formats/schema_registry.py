@@ -28,8 +28,13 @@ class FramedValues:
             from confluent_kafka.schema_registry import SchemaRegistryClient
             from confluent_kafka.schema_registry.avro import AvroDeserializer
 
-            # The caller retries an outage, and must not be held up for long meanwhile.
-            self._client = SchemaRegistryClient({**config, "timeout": 5, "max.retries": 0})
+            try:
+                # The caller retries an outage, and must not be held up for long meanwhile.
+                self._client = SchemaRegistryClient({**config, "timeout": 5, "max.retries": 0})
+            except OSError as error:
+                raise ValueError(f"input.schema_registry: an ssl file cannot be read: {error}") from None
+            except (ValueError, TypeError) as error:
+                raise ValueError(f"input.schema_registry: {error}") from None
             self._avro = AvroDeserializer(self._client)
         self._types: dict[bytes, str] = {}
 

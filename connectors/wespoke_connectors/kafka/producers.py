@@ -21,6 +21,7 @@ class Record(NamedTuple):
     key: str
     value: bytes | None
     partition: int = BY_KEY
+    headers: dict[str, str | bytes | None] | None = None
 
 
 def _producer(cluster: Cluster, extra: dict[str, Any]) -> Producer:
@@ -41,7 +42,12 @@ def _produce(producer: Producer, record: Record, on_delivery: Any) -> None:
     while True:
         try:
             return producer.produce(
-                record.topic, record.value, record.key, record.partition, on_delivery=on_delivery
+                record.topic,
+                record.value,
+                record.key,
+                record.partition,
+                on_delivery=on_delivery,
+                headers=record.headers,
             )
         except BufferError:
             producer.poll(0.1)

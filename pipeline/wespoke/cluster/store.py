@@ -15,6 +15,7 @@ from wespoke.replay.standing import inherited_topics, require_live
 from wespoke.settings import Settings
 from wespoke.stage import addressed
 from wespoke.store import Store
+from wespoke_connectors.formats.records import NORMALISED
 from wespoke_connectors.kafka.cluster import Cluster
 from wespoke_connectors.kafka.mirror import Mirror
 from wespoke_connectors.kafka.producers import FencedWriter, Publisher, Record
@@ -93,7 +94,10 @@ class ClusterStore(Store):
 
     def ingest(self, entries: Iterable[Entry]) -> None:
         topic = self.cluster.name(Topic.ENTRIES)
-        self.publisher.publish(Record(topic, entry.conversation_id, json.encode(entry)) for entry in entries)
+        self.publisher.publish(
+            Record(topic, entry.conversation_id, json.encode(entry), headers={NORMALISED: b"1"})
+            for entry in entries
+        )
 
     def send(self, *commands: Command) -> bool:
         require_live(self.tables)

@@ -60,7 +60,7 @@ def redrive(store: ClusterStore, letters: Iterable[DeadLetter]) -> Iterator[Redr
                 record = records.get((Partition(letter.topic, letter.partition), letter.offset))
                 if record is None:
                     raise BadInput("the record has expired")
-                entries += reader.entries(record)
+                entries += reader.entries(record, letter.at)
                 results.append(Redriven(letter, None))
             except BadInput as error:
                 results.append(Redriven(letter, str(error)))

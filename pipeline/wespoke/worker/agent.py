@@ -50,7 +50,7 @@ class StageAgent:
         self.joined = False
         self._app = _App(
             cluster.name(stage),
-            broker=[f"kafka://{server.strip()}" for server in cluster.servers.split(",")],
+            broker=broker_urls(cluster.servers),
             broker_credentials=_credentials(cluster.settings),
             broker_client_id=cluster.settings.namespace,
             broker_max_poll_records=2000,
@@ -124,6 +124,11 @@ class StageAgent:
         while any(runner.is_alive() and runner.ready for runner in runners):
             await asyncio.sleep(0.02)
         await self._app.stop()
+
+
+def broker_urls(servers: str) -> list[str]:
+    """Faust's form of librdkafka's list, in which a server may have its protocol before it."""
+    return [f"kafka://{server.rpartition('://')[2]}" for server in servers.replace(",", " ").split()]
 
 
 def _credentials(settings: BrokerSettings) -> Any:

@@ -27,11 +27,10 @@ def decoded(fetch: Fetch, decoder: RecordDecoder, work: Work) -> Iterator[tuple[
     now = datetime.now(UTC)
     for record in fetch.records:
         position = Position(*fetch.partition, record.offset)
-        # A time that the producer chose says nothing about when the record came.
-        stamped = record.timestamp_type == LOG_APPEND_TIME
-        received_at = datetime.fromtimestamp(record.timestamp / 1000, UTC) if stamped else now
+        headers = {name: value or b"" for name, value in record.headers}
+        by_broker = record.timestamp_type == LOG_APPEND_TIME
         try:
-            entries = decoder.decode(record.value, {k: v or b"" for k, v in record.headers}, received_at)
+            entries = decoder.decode_stamped(record.value, headers, record.timestamp or 0, by_broker, now)
         except BadInput as error:
             work.refuse(position, str(error))
         else:
