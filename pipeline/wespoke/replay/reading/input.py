@@ -4,12 +4,14 @@ The live store's sightings say which entries it took, and for which caller. An e
 erased entry gives no turn. Raw text stays in memory, and only until its conversation is whole.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from typing import get_args
 
 from msgspec import json
+from msgspec.structs import replace
 
 from wespoke.cluster.input import InputReader
 from wespoke.cluster.store import ClusterStore
@@ -20,11 +22,12 @@ from wespoke.conversation.batching.order import Arrival, Position, in_order
 from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.masking.masker import MaskingError
 from wespoke.replay.plan import Offsets
+from wespoke.replay.reading.matching import match_messages
 from wespoke.replay.reading.rereading import Rereading, messages_of
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.kafka.cluster import Partition
 from wespoke_connectors.kafka.consumers import records_in
-from wespoke_schemas.entry import Entry
+from wespoke_schemas.entry import Entry, Role
 from wespoke_schemas.memory import episode_key
 from wespoke_schemas.topics import Topic
 from wespoke_schemas.turn import Turn
@@ -38,15 +41,26 @@ class _Gathering:
     """One conversation's entries so far, each with its leg."""
 
     def __init__(self, store: ClusterStore, key: str) -> None:
+        self._keyring, self._key = store.keyring, key
         rows = store.tables.scan(Topic.CONVERSATIONS, f"{key}/seen/")
         self.missing = {
             (row, at): leg for row, found in rows for leg, at in json.decode(found, type=Sightings)
         }
-        self._rows = {row for row, _ in self.missing}
+        self._taken = {row for row, _ in self.missing}
+        self._rows = set(self._taken)
         self.arrivals: list[Arrival] = []
 
-    def add(self, row: str, entry: Entry) -> None:
+    def _row_of(self, entry: Entry) -> str:
+        """Without an id an entry is known by its role too, which other settings may read otherwise."""
+        row = sighting_key(self._keyring, self._key, entry)
+        if row in self._taken or entry.entry_id or not entry.role:
+            return row
+        others = (sighting_key(self._keyring, self._key, replace(entry, role=r)) for r in get_args(Role))
+        return next((other for other in others if other in self._taken), row)
+
+    def add(self, entry: Entry) -> None:
         """An entry that the store never took, or has erased, may still ask for the next one's secret."""
+        row = self._row_of(entry)
         leg = self.missing.pop((row, entry.timestamp.timestamp()), _NO_LEG)
         if leg != _NO_LEG or row not in self._rows:
             self._rows.add(row)
@@ -89,7 +103,7 @@ class Input:
                 continue
             if key not in gathered:
                 gathered[key] = _Gathering(self._store, key)
-            gathered[key].add(sighting_key(self._store.keyring, key, entry), entry)
+            gathered[key].add(entry)
             if not gathered[key].missing:
                 with suppress(MaskingError):
                     yield from self._reread(key, gathered.pop(key).arrivals, wanted.pop(key))
@@ -97,25 +111,29 @@ class Input:
                     return
 
     def _reread(self, key: str, arrivals: list[Arrival], episodes: list[str]) -> Iterator[Rereading]:
-        store, turns = self._store, self._turns(key, arrivals)
+        turns = self._turns(key, arrivals)
         for episode in episodes:
-            if not (row := store.tables.get(Topic.CONVERSATIONS, episode_key(episode))):
-                continue
-            original = json.decode(row, type=EpisodeState)
-            rereading = Rereading("input", original, messages_of(store.tables, episode))
-            told, never = (
-                original.episode,
-                store.agents.of(original.space, original.episode.agent_id).never_write,
-            )
-            kept = Counter((message.at, message.role) for message in rereading.messages.values())
-            for turn, entry in turns[episode]:
-                # Earlier turns were cleared, and one without a message was withheld or came with memory off.
-                if not told.started_at <= turn.at <= told.ended_at or entry.source in never:
-                    continue
-                kept[turn.at, turn.role] -= 1
-                if turn.role == "tool" or kept[turn.at, turn.role] >= 0 or not rereading.has_every_message:
-                    rereading.episode.add(turn, entry.visibility == "shared")
-            yield rereading
+            row = self._store.tables.get(Topic.CONVERSATIONS, episode_key(episode))
+            if row and (rereading := self._rereading(json.decode(row, type=EpisodeState), turns[episode])):
+                yield rereading
+
+    def _rereading(self, original: EpisodeState, turns: list[tuple[Turn, Entry]]) -> Rereading | None:
+        """None unless the turns account for all that the episode holds."""
+        told, messages = original.episode, messages_of(self._store.tables, original.key)
+        # Earlier turns were cleared.
+        turns = [(turn, entry) for turn, entry in turns if told.started_at <= turn.at <= told.ended_at]
+        keys = match_messages(messages, [turn for turn, _ in turns])
+        if keys is None or (original.gist and not turns):
+            return None
+        renamed = {key: replace(messages[key], entry_id=turns[n][0].entry_id) for n, key in keys.items()}
+        rereading = Rereading("input", original, dict(sorted(renamed.items())))
+        never = self._store.agents.of(original.space, told.agent_id).never_write
+        for place, (turn, entry) in enumerate(turns):
+            # A turn without a message was withheld or came with memory off.
+            withheld = turn.role != "tool" and place not in keys and rereading.has_every_message
+            if not withheld and turn.role != "system" and entry.source not in never:
+                rereading.episode.add(turn, entry.visibility == "shared")
+        return rereading
 
     def _turns(self, key: str, arrivals: list[Arrival]) -> dict[str, list[tuple[Turn, Entry]]]:
         """By episode key."""
@@ -129,7 +147,7 @@ class Input:
             taken = transcript.take(entry, store.models.masker)
             if number in range(len(legs)):
                 place = number, legs[number].episode_for(entry.agent_id)
-                if taken and entry.role != "system" and taken[0].text.strip():
+                if taken and taken[0].text.strip():
                     found[place].append((taken[0], entry))
         turns: dict[str, list[tuple[Turn, Entry]]] = defaultdict(list)
         for (number, order), some in found.items():

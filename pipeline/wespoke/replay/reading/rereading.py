@@ -28,7 +28,7 @@ class Rereading:
     source: Literal["input", "messages"]
     original: EpisodeState
     messages: dict[str, Memory]
-    """By key. The replay keeps no message that the original has lost, and keeps each under the same key."""
+    """By key, each with the `entry_id` of its turn here. The replay keeps no others, and keeps these keys."""
     kept_claims: list[Claim] = field(default_factory=list)
 
     def __post_init__(self) -> None:

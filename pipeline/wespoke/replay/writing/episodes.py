@@ -84,12 +84,12 @@ def _under_original_keys(outputs: list[Output], rereadings: Sequence[Rereading])
     keys: dict[object, deque[str]] = defaultdict(deque)
     for rereading in rereadings:
         for key, message in rereading.messages.items():
-            keys[message.episode, message.at, message.role].append(key)
+            keys[message.episode, message.at, message.entry_id or ""].append(key)
     kept = []
     for output in outputs:
         if output.topic is Topic.MEMORIES and output.value and "/m/" in output.key:
             message = json.decode(output.value, type=Memory)
-            if free := keys[message.episode, message.at, message.role]:
+            if free := keys[message.episode, message.at, message.entry_id]:
                 kept.append(output._replace(key=free.popleft()))
         else:
             kept.append(output)
