@@ -67,8 +67,8 @@ def test_remembered_text_changes_no_structure_and_no_path(text):
 
 
 def test_text_reads_as_it_was_said():
-    rendered = MarkdownIt().render(markdown_files(export_with("5 * 3 <CARD> a_b@c.example"))["MEMORY.md"])
-    assert "5 * 3 &lt;CARD&gt; <code>a_b@c.example</code>" in rendered
+    rendered = MarkdownIt().render(markdown_files(export_with("5½ * 3 <CARD> a_b@c.example"))["MEMORY.md"])
+    assert "5½ * 3 &lt;CARD&gt; <code>a_b@c.example</code>" in rendered
 
 
 def test_the_command_keeps_a_workspace_in_step(wespoke, api):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from wespoke_schemas.episode import Episode
 from wespoke_schemas.profile import Interaction, Item, Profile
+from wespoke_schemas.reading.summary import summarise
 from wespoke_schemas.search import Similar
 
 OPENING, CLOSING = "<caller_memory>", "</caller_memory>"
@@ -33,7 +35,11 @@ SECTIONS = (
     "Shared resources",
     "Other callers with a similar issue",
 )
-_UNSAFE = {ord("<"): "[", ord(">"): "]", ord('"'): "'", ord("\\"): "/"}
+_LOOK_ALIKES = str.maketrans("＜﹤＞﹥＂＼﹨", '<<>>"\\\\')
+_AMOUNT = r"[ =$£€¥₹-]*\d"
+_OPENER, _CLOSER = re.compile(rf"<(?!{_AMOUNT})"), re.compile(rf">(?!{_AMOUNT})")
+_JOINERS = "\u200c\u200d"
+"""Invisible, but Persian, Indic scripts and emoji are spelled with them."""
 
 
 class ContextOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -69,7 +75,8 @@ def context_block(
     """For a profile as `profile_at` gives it; None is a caller of whom nothing is known.
 
     `episodes` add their summaries to the recent conversations. Lines that share words with `query` come
-    first. Every other section gets its first line in before any gets its second.
+    first, but never at the cost of a do-not or of the most urgent open item. Every other section gets its
+    first line in before any gets its second.
     """
     head = [OPENING, GUIDANCE]
     if name := profile and next((fact for fact in profile.facts if fact.key == "name"), None):
@@ -79,30 +86,52 @@ def context_block(
     lines = list(_profile_lines(profile, options, episodes)) if profile else []
     lines += [_Line("Shared resources", n + 1.5, _item(item)) for n, item in enumerate(shared)]
     lines += [_Line(SECTIONS[-1], n + 2, quoted(text)) for n, text in enumerate(similar)]
-    asked = _stems(query)
-    lines.sort(key=lambda line: (-len(asked & _stems(line.text)) if asked else 0, line.rank))
+    lines.sort(key=lambda line: line.rank)
 
     room = options.max_tokens * BYTES_A_TOKEN - len("\n".join([*head, CLOSING]).encode())
-    sections: dict[str, list[str]] = {section: [] for section in SECTIONS}
-    for section, _, text in lines:
-        size = len(text.encode()) + 3 + (0 if sections[section] else len(section) + 2)
-        if size <= room:
-            sections[section].append(f"- {text}")
-            room -= size
-    body = [line for section, found in sections.items() if found for line in (f"{section}:", *found)]
+    if asked := _stems(query):
+        unasked = _fitting(lines, room)
+        vital = {*unasked["Do not"], *unasked["Open items"][:1]}
+        lines.sort(key=lambda line: (line not in vital, -len(asked & _stems(line.text))))
+    body = []
+    for section, found in _fitting(lines, room).items():
+        body += [f"{section}:", *(f"- {line.text}" for line in found)] if found else []
     return "\n".join([*head, *body, CLOSING])
 
 
+def _fitting(lines: Sequence[_Line], room: int) -> dict[str, list[_Line]]:
+    """By section, the lines that fit in so many bytes when they are taken in order."""
+    sections: dict[str, list[_Line]] = {section: [] for section in SECTIONS}
+    for line in lines:
+        size = len(line.text.encode()) + 3 + (0 if sections[line.section] else len(line.section) + 2)
+        if size <= room:
+            sections[line.section].append(line)
+            room -= size
+    return sections
+
+
 def quoted(text: str) -> str:
-    """One line in quotes, with nothing in it that could close the quotes or open or close a tag."""
-    return f'"{one_line(text).translate(_UNSAFE)}"'
+    """One line in quotes, with nothing in it that could close the quotes or open a tag.
+
+    No tag begins with a number, so "dose < 5mg" stays as it is.
+    """
+    line = one_line(text)
+    if '"' in line:
+        line = re.sub(r'(?<=\d)"', "''", line).replace('"', "'")
+    if _OPENER.search(line):
+        line = _CLOSER.sub("]", _OPENER.sub("[", line))
+    return f'"{line} "' if line.endswith("\\") else f'"{line}"'
 
 
 def one_line(text: str) -> str:
-    """Without anything invisible, and with look-alikes of punctuation folded to the real thing."""
+    """Without controls, and with look-alikes of quotes and angle brackets folded to the real thing."""
     if text.isascii() and text.isprintable():
         return text
-    return "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFKC", text))
+    text = unicodedata.normalize("NFC", text).translate(_LOOK_ALIKES)
+    return "".join(
+        c if c.isprintable() or (c in _JOINERS and not before.isascii() and before.isprintable()) else " "
+        for before, c in pairwise(" " + text)
+    )
 
 
 def similar_line(similar: Similar) -> str:
@@ -112,8 +141,8 @@ def similar_line(similar: Similar) -> str:
 
 
 def _profile_lines(profile: Profile, options: ContextOptions, episodes: Sequence[Episode]) -> Iterator[_Line]:
-    if options.summary and profile.summary:
-        yield _Line("Summary", 2.5, quoted(profile.summary))
+    if options.summary and (summary := _summary(profile, options)):
+        yield _Line("Summary", 2.5, quoted(summary))
     if options.topics and profile.topics:
         yield _Line("Topics", 2, quoted(", ".join(profile.topics)))
     parts = {
@@ -131,6 +160,16 @@ def _profile_lines(profile: Profile, options: ContextOptions, episodes: Sequence
     for n, recent in enumerate(profile.recent_interactions[: options.history]):
         told = summaries.get((recent.conversation_id, recent.agent_id))
         yield _Line("Recent conversations", 2 * n + 0.5, _interaction(recent, told))
+
+
+def _summary(profile: Profile, options: ContextOptions) -> str:
+    """It does not bring back the parts that are left out, unless an operator wrote it."""
+    if not profile.summary or profile.summary_edited or (options.preferences and options.topics):
+        return profile.summary
+    preferences = profile.preferences if options.preferences else ()
+    return summarise(
+        replace(profile, preferences=preferences, topics=profile.topics if options.topics else ())
+    )
 
 
 def _item(item: Item) -> str:
