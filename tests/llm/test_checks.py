@@ -70,6 +70,76 @@ def test_an_unsupported_claim_is_dropped(line, finding):
     assert claims([line], finding) == []
 
 
+@pytest.mark.parametrize(
+    ("said", "value"),
+    [
+        ("Order 48 213 is late", "order 48213"),
+        ("Ring 5550132", "555-0132"),
+        ("I paid twelve hundred", "$1,200.00"),
+        ("It's oh double four, twenty one, for 2 lamps", "04421"),
+        ("It's H for hotel, K, two nine, P L", "HK29PL"),
+        ("I take five mg", "5mg"),
+        ("Je suis au quatre-vingt-douze rue Verte", "92 rue Verte"),
+        ("Заказ сорок восемь", "заказ 48"),
+        ("طلب ٤٨٢", "482"),
+        ("Send it in a week", "send in 1 week"),
+        ("Call about 48213 on Friday", "call about 48213 on 2026-06-05"),
+        ("Call tomorrow after six", "call June 3rd, 2026 after 18:00"),
+        ("My visit is on Friday", "5 June 2026"),
+        ("I was born on the fourth of March, nineteen ninety", "1990-03-04"),
+        ("My name is Will.", "Will"),
+        ("my name is may", "May"),
+        ("I live in the US", "US"),
+        ("I work in IT", "IT"),
+        ("저는 땅콩에 알레르기가 있어요.", "땅콩"),
+        ("Я живу в Уфе", "Уфа"),
+        ("Я живу в Риме", "Рим"),
+    ],
+)
+def test_a_value_may_be_written_otherwise_than_it_was_said(said, value):
+    assert [claim.value for claim in claims([f"C: {said}"], (said, "fact", "detail", value))] == [value]
+
+
+@pytest.mark.parametrize(
+    ("said", "value"),
+    [
+        ("My bill is wrong again.", "99999"),
+        ("My bill is wrong again.", "wrong bill 742"),
+        ("My bill is wrong again.", "1985-03-02"),
+        ("Mi factura está mal", "742"),
+        ("My order 48213 is late.", "order 99999"),
+        ("My order 48213 is late.", "order 4821"),
+        ("My order 48213 is late.", "order 48213 and 7"),
+        ("My order is four five two one", "order 4512"),
+        ("My booking is HK29PL", "booking HK29PX"),
+        ("Refund the 50", "refund 50,000"),
+        ("Call about 48213 on Friday", "call about 99999 on 2026-06-05"),
+        ("Заказ 48213", "заказ 99999"),
+        ("I work nights", "IT"),
+        ("it is", "it is"),
+        ("Я живу в Уфе", "Ухта"),
+        ("Когда придёт мастер", "кот"),
+        ("I lost my card", "car"),
+    ],
+)
+def test_a_true_quote_carries_no_invented_value(said, value):
+    assert claims([f"C: {said}"], (said, "fact", "detail", value)) == []
+
+
+def test_a_number_may_be_read_out_over_several_turns():
+    (claim,) = claims(
+        ["C: four eight", "A: Go on", "C: two one three"], ("two one three", "entity", "order", "48213")
+    )
+    assert claim.evidence == ("e0", "e2")
+
+
+@pytest.mark.parametrize("sentence", ["客户说账单有问题。", "बिल गलत है। "])
+def test_a_long_summary_is_cut_at_a_sentence_in_any_script(sentence):
+    summary = checked_story(Reply([], sentence * 80, "resolved")).summary
+    assert 550 < len(summary) <= 600
+    assert summary.endswith(sentence.strip())
+
+
 def test_an_earlier_turn_can_give_the_value_but_not_the_quote():
     earlier = [Turn("before", "agent", "Shall I send a technician on Friday?", AT)]
     agreed = ("yes please", "open_item", "visit", "send a technician", "add", "2026-06-05")

@@ -6,9 +6,10 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from wespoke.extraction.episode import topics
 from wespoke.extraction.episode.plot import MAX_LISTED
+from wespoke.extraction.llm.numbers import numbers_said, undated, unreadable, years
 from wespoke.extraction.llm.prompt import Excerpt
 from wespoke.extraction.llm.reply import MOST_CLAIMS, Finding, Kind, Reply
-from wespoke.extraction.llm.wording import has_digit, quotes, stems, words
+from wespoke.extraction.llm.wording import has_digit, quotes, stems, stems_in, words
 from wespoke_schemas.claim import Claim, ItemKind, Polarity
 from wespoke_schemas.episode import Story
 from wespoke_schemas.turn import Turn
@@ -33,7 +34,7 @@ _WITNESSES = {
 _ONE_VALUE = frozenset(("name", "address", "location", "employer", "role", "age", "contact_method"))
 _MANY_VALUES = frozenset(("family", "pet", "allergy", "health", "accessibility", "device", "diet"))
 _MASKED = re.compile(r"<[A-Z][A-Z0-9_]*>")
-_SENTENCE = re.compile(r".+?(?:[.!?](?= )|$)")
+_SENTENCE = re.compile(r".+?(?:[.!?](?= )|[。！？।؟۔]+[」』”]?|$)")
 _CONTEXT_TURNS = 4
 _FARTHEST_DATE = timedelta(days=5 * 365)
 
@@ -51,7 +52,11 @@ def _checked(finding: Finding, excerpt: Excerpt) -> tuple[int, Claim] | None:
     key = name if kind == "resource" else re.sub(r"\W+", "_", name.lower()).strip("_")
     value = " ".join(finding.value.split()).rstrip(".")
     longest = 20 if kind in ("open_item", "do_not") else 12
-    if not (0 < len(key) <= 48 and stems(value) and len(value) <= 160 and value.count(" ") < longest):
+    if not (0 < len(key) <= 48 and len(value) <= 160 and value.count(" ") < longest):
+        return None
+    # Will, May, US and IT are spelled like words that mean nothing alone.
+    named = key in _ONE_VALUE or not value.islower()
+    if not (stems(value) or (named and quotes(finding.quote, value))):
         return None
     if _MASKED.search(value) or (kind == "resource" and not excerpt.shared):
         return None
@@ -90,20 +95,39 @@ def _support(finding: Finding, excerpt: Excerpt, place: int) -> list[Turn]:
     if finding.kind == "resource":
         # Everyone reads shared memory, so not a word of it may come from anywhere but shared turns.
         wanted = stems(f"{finding.key} {finding.value}")
-        enough = len(wanted)
-    else:
-        wanted = stems(finding.value)
-        # A number may have been said in words; written in digits, it must be the same number.
-        if not any(has_digit(said.text) for said in nearby):
-            wanted = {stem for stem in wanted if not has_digit(stem)}
-        enough = (len(wanted) + 1) // 2
+        return _sources(wanted, len(wanted), nearby)
+    value = undated(finding.value)
+    wanted = {stem for stem in stems(value) if not has_digit(stem)}
+    if unreadable(turn.text) and not any(has_digit(said.text) for said in nearby):
+        return _sources(wanted, (len(wanted) + 1) // 2, nearby)
+    # The numbers must all have been said, and then count towards the half.
+    worded = _sources(wanted, (len(stems(value)) + 1) // 2 - len(stems(value) - wanted), nearby)
+    numbered = _number_sources(finding.value, nearby)
+    return [said for said in nearby if said in worded or said in numbered] if worded and numbered else []
+
+
+def _sources(wanted: set[str], enough: int, nearby: list[Turn]) -> list[Turn]:
+    """The latest turns that have enough of the stems between them."""
     support, found = [], set[str]()
     for said in reversed(nearby):
-        if new := (wanted & stems(said.text)) - found:
+        if new := stems_in(said.text, wanted) - found:
             support.append(said)
             found |= new
         if len(found) >= enough:
-            return support[::-1] or [turn]
+            return support[::-1] or nearby[-1:]
+    return []
+
+
+def _number_sources(value: str, nearby: list[Turn]) -> list[Turn]:
+    """The latest turn and the one in which the value's numbers begin, if all of them were said."""
+    numbers, this_year = undated(value), nearby[-1].local_time.year
+    # A year far from the call's, such as that of a birth, cannot have been worked out.
+    far = [year for year in years(value) if not -1 <= year - this_year <= _FARTHEST_DATE.days // 365]
+    for start in reversed(range(len(nearby))):
+        text = "\n".join(said.text for said in nearby[start:])
+        dated = all(numbers_said(str(year), text) or numbers_said(str(year)[2:], text) for year in far)
+        if dated and numbers_said(numbers, text):
+            return [nearby[start], nearby[-1]]
     return []
 
 

@@ -6,8 +6,10 @@ import unicodedata
 from wespoke.extraction.episode.english import FUNCTION_WORDS
 
 _STEM = 4
-# Scripts that put no spaces between words are taken a character at a time.
-_UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_LONGEST_ENDING = 2
+_VOWELS = "aeiouyаеиоуыэюяіїєйьαάεέηήιίοόυύωώ"
+# Scripts that put no spaces between words, or before particles, are taken a character at a time.
+_UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
@@ -26,6 +28,19 @@ def stems(text: str) -> set[str]:
         for word in words(text)
         if word not in FUNCTION_WORDS
     }
+
+
+def stems_in(text: str, wanted: set[str]) -> set[str]:
+    """Those that the text has. Outside English, the ending of a short word falls within its stem."""
+    inflected = [word for word in words(text) if not word.isascii()]
+
+    def has_root(stem: str) -> bool:
+        root = stem[:-1] if stem[-1] in _VOWELS else stem
+        return len(root) > 1 and any(
+            word.startswith(root) and len(word) <= len(root) + _LONGEST_ENDING for word in inflected
+        )
+
+    return (wanted & stems(text)) | {stem for stem in wanted if stem.isalpha() and has_root(stem)}
 
 
 def quotes(text: str, quote: str) -> bool:
