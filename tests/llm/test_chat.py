@@ -5,7 +5,7 @@ import pytest
 from msgspec import Struct
 
 from tests.llm.fake_endpoint import Answer, completion, error
-from wespoke_connectors.llm.base import Prompt, Unavailable, Unusable
+from wespoke_connectors.llm.base import Prompt, Unavailable, Unusable, Usage
 from wespoke_connectors.llm.chat import ChatClient
 from wespoke_connectors.llm.settings import LlmSettings
 
@@ -157,3 +157,16 @@ def test_a_call_that_waits_to_be_retried_holds_up_no_other(endpoint, connect):
 def test_half_configured_settings_are_refused(settings):
     with pytest.raises(ValueError, match=r"llm\.base_url"):
         LlmSettings(**settings)
+
+
+@pytest.mark.parametrize(
+    ("usage", "counted"),
+    [
+        ({"prompt_tokens": None, "completion_tokens": None}, (0, 0)),
+        ({"prompt_tokens": 9, "completion_tokens": "many"}, (9, 0)),
+        ([], (0, 0)),
+    ],
+)
+def test_a_reply_is_taken_whatever_its_usage_says(endpoint, connect, usage, counted):
+    endpoint.script = [Answer(GOOD.body | {"usage": usage})]
+    assert ask(connect(attempts=1)) == (Count(1), Usage(*counted))

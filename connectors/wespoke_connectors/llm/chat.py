@@ -39,7 +39,7 @@ class _Choice(Struct):
 
 class _Response(Struct):
     choices: list[_Choice]
-    usage: Usage | None = None
+    usage: Any = None
 
 
 class _CutOff(Unusable):
@@ -161,6 +161,12 @@ def _unbounded(schema: Any) -> Any:
     return {name: _unbounded(part) for name, part in schema.items() if name != "maxItems"}
 
 
+def _usage(reported: object) -> Usage:
+    """It only feeds a metric, so a count that is null or no count at all is 0, and the reply stands."""
+    counts = map(reported.get, Usage.__struct_fields__) if isinstance(reported, dict) else ()
+    return Usage(*(max(tokens, 0) if isinstance(tokens, int) else 0 for tokens in counts))
+
+
 def _read(content: bytes, reply: type[T]) -> Completion[T]:
     try:
         response = json.decode(content, type=_Response)
@@ -172,6 +178,6 @@ def _read(content: bytes, reply: type[T]) -> Completion[T]:
     if choice.finish_reason == "length":
         raise _CutOff("The model's reply was cut off: raise llm.max_tokens.")
     try:
-        return Completion(json.decode(choice.message.content or "", type=reply), response.usage or Usage())
+        return Completion(json.decode(choice.message.content or "", type=reply), _usage(response.usage))
     except DecodeError:
         raise Unusable("The model's reply does not follow the schema.") from None
