@@ -11,7 +11,7 @@ from tests.support.embedded import AT, InProcess
 from wespoke.recall.patterns.finder import Patterns
 from wespoke.recall.patterns.rising import Traffic, find_surges
 from wespoke.recall.patterns.settings import PatternSettings
-from wespoke.recall.patterns.wording import common_phrases, common_words, fixed_topics
+from wespoke.recall.patterns.wording import common_phrases, common_words, fixed_topics, words_of
 from wespoke.recall.viewer import Viewer
 from wespoke_connectors.formats.base import BadInput
 
@@ -112,6 +112,21 @@ def test_wording_needs_a_crowd_and_has_no_numbers_or_free_topics():
     said += [(who, text) for who in "abc" for text in ("Reset the router.", "Called Okafor.")]
     assert common_phrases(said, {"okafor"}) == {"Reset the router."}
     assert fixed_topics(["Okafor's divorce", "billing"]) == ("billing",)
+
+
+def test_an_apostrophe_neither_hides_an_action_nor_shows_a_name():
+    plain = {"The agent has reset the customer's router.", "The agent didn’t call at one o'clock."}
+    named = [
+        "Reset Okafor's router.",
+        "Rang O’Brien.",
+        "Rang 'Okafor'.",
+        "Went to John.",
+        "Sent 48213's box.",
+    ]
+    said = [(who, text) for who in "abc" for text in (*plain, *named)]
+    private = set(words_of("Okafor O'Brien, St John's Road"))
+    assert common_phrases(said, private) == plain
+    assert not any("'" in word or word in ("okafor", "john") for word in common_words(said, private))
 
 
 def traffic(rng, issues, counts, windows):

@@ -12,6 +12,8 @@ CROWD = 3
 MOST_WORDS = 6
 
 _TOKEN = re.compile(r"<[A-Z_]+>|[\w@'’./:-]*\w")
+_PLAIN = str.maketrans("", "", "-'’")
+_APOSTROPHE = re.compile("['’]")
 _NARRATION = frozenset(
     terms_of(
         "customer caller agent company said says asked asking tell told wants wanted complaining reporting "
@@ -31,7 +33,18 @@ def fixed_topics(named: Iterable[str]) -> tuple[str, ...]:
 
 def words_of(text: str) -> list[str]:
     """Plain words only: no number, address, link or placeholder."""
-    return [token.lower() for token in _TOKEN.findall(text) if token.replace("-", "").isalpha()]
+    return [token.lower() for token in _TOKEN.findall(text) if token.translate(_PLAIN).isalpha()]
+
+
+def _public(words: Iterable[str], private: Collection[str]) -> list[str]:
+    """Those with no private word in them: "Okafor's" tells as much as "Okafor"."""
+    parts = (part for word in private for part in _APOSTROPHE.split(word) if len(part) > 1)
+    hidden = {*parts, *(word.replace("’", "'") for word in private)}
+    return [
+        word
+        for word in words
+        if hidden.isdisjoint([word.replace("’", "'"), *_APOSTROPHE.split(word), *re.split("['’-]", word)])
+    ]
 
 
 def common_words(said: Said, private: Collection[str]) -> tuple[str, ...]:
@@ -40,7 +53,9 @@ def common_words(said: Said, private: Collection[str]) -> tuple[str, ...]:
     for individual_id, text in said:
         for word in words_of(text):
             users[word].add(individual_id)
-    shared = (word for word, callers in users.items() if len(callers) >= CROWD and word not in private)
+    crowded = (word for word, callers in users.items() if len(callers) >= CROWD)
+    # A contraction or a possessive says nothing of an issue.
+    shared = _public((word for word in crowded if not _APOSTROPHE.search(word)), private)
     by_stem: dict[int, str] = {}
     for word in sorted(shared, key=lambda word: (-len(users[word]), word)):
         if (stems := terms_of(word)) and stems[0] not in _NARRATION:
@@ -56,6 +71,5 @@ def common_phrases(said: Said, private: Collection[str]) -> set[str]:
     return {
         text
         for text, callers in users.items()
-        if len(callers) >= CROWD
-        and sum(word not in private for word in words_of(text)) == len(_TOKEN.findall(text))
+        if len(callers) >= CROWD and len(_public(words_of(text), private)) == len(_TOKEN.findall(text))
     }
