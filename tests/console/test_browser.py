@@ -150,6 +150,27 @@ def test_editing(page, serve):
     assert served.store.values("crm-1") == ["Maren Holloway", "Quay Street", "video tutorials"]
 
 
+def test_an_edit_sends_only_what_was_changed(page, serve):
+    visit = "send a plumber to Alder Street"
+    served = serve(
+        call("c", "C: fact address = Alder Street", f"A: open_item visit + {visit}", at=days_ago(1))
+    )
+    sign_in(page, served, served.key(role="supervisor", hidden_fields=["address"]))
+    go(page, "crm-1")
+    press(page, "Edit send a plumber to …")
+    answer(page, "Save", Due="2099-01-05")
+    expect(card(page, "What the agent is told")).to_contain_text("due 2099-01-05")
+    (item,) = served.store.profile("crm-1").open_items
+    assert item.value == visit
+
+    press(page, "Edit send a plumber to …")
+    page.get_by_label("Due").fill("")
+    press(page.get_by_role("dialog"), "Save")
+    expect(page.get_by_role("dialog").locator("input:invalid")).to_have_count(1)
+    answer(page, "Save", Due="2099-01-05")
+    assert served.store.profile("crm-1").open_items[0].id == item.id
+
+
 def test_the_page_follows_a_caller_through_a_merge_and_a_split(page, serve):
     sign_in(page, serve(*CALLS))
     go(page, "José Almeida")

@@ -43,14 +43,22 @@ function valueFields(kind, item) {
   return [
     field(kind === "resource" ? "Where it is" : "Value", value, MASKED),
     hasPolarity && field("The caller", select(polarities, { name: "polarity", value: item?.polarity })),
-    kind === "open_item" && field("Due", h("input", { name: "due", type: "date", value: dueDay(item) })),
+    kind === "open_item" && dueField(dueDay(item)),
   ];
+}
+
+function dueField(day) {
+  const input = h("input", { name: "due", type: "date", value: day, required: Boolean(day) });
+  return field("Due", input, day && "The date can be moved, but not removed.");
 }
 
 const dueDay = (item) => item?.due_at?.slice(0, 10);
 
+/** Only what was changed: a key that hides a field is shown a value with words left out. */
 function bodyOf({ due, ...values }, item) {
-  return { ...values, due_at: due && due !== dueDay(item) ? `${due}T23:59:59Z` : undefined };
+  const body = Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== item?.[name]));
+  if (due && due !== dueDay(item)) body.due_at = `${due}T23:59:59Z`;
+  return body;
 }
 
 /** `path` is the collection's. `changed` is called after each change. */
@@ -75,7 +83,10 @@ export function editorOf(path, pool, changed) {
         title: `Edit ${label(item.key).toLowerCase()}`,
         body: valueFields(item.kind, item),
         action: "Save",
-        submit: (values) => send("PATCH", [item.id], bodyOf(values, item)),
+        submit: (values) => {
+          const body = bodyOf(values, item);
+          return Object.keys(body).length ? send("PATCH", [item.id], body) : { done: true };
+        },
         then: report("Saved."),
       }),
     close: (item) =>
