@@ -121,6 +121,8 @@ def test_edits_respect_the_grant(store):
         limited.delete(item_id(store, "allergy"))
     with pytest.raises(Forbidden):
         limited.add("fact", "allergy", "none")
+    with pytest.raises(Forbidden, match="blanked"):
+        limited.change(item_id(store, "address"), "opposite the … works")
     with pytest.raises(BadInput, match="300 characters"):
         limited.add("fact", "motto", "x" * 301)
 

@@ -15,7 +15,7 @@ from wespoke.identity.resolve import kind_of
 from wespoke.masking.state import MaskState
 from wespoke.memory.fold import Held, fold
 from wespoke.memory.ledger import SUMMARY, TOPICS, PoolLedger
-from wespoke.memory.mentions import mentions
+from wespoke.memory.mentions import BLANK, mentions
 from wespoke.recall.reader import Reader
 from wespoke.refusals import Forbidden, NotFound
 from wespoke_connectors.formats.base import BadInput
@@ -93,6 +93,10 @@ class Editor:
     ) -> bool:
         """What is not given stays. The old item goes to the history, and the new one has a new id."""
         item = (held := self._held(item_id)).item
+        if BLANK in (value or "") and self._view.grant.limits_fields:
+            raise Forbidden(
+                "This key may not save a value with blanked words: they would be lost for everybody."
+            )
         changed = self._claim(
             item.kind,
             item.key,

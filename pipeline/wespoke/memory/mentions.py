@@ -13,9 +13,10 @@ from wespoke_schemas.profile import Item
 
 T = TypeVar("T", bound=Claim | Item)
 
+BLANK = "…"
 QUOTING = ("open_item", "do_not")
 _WORD = re.compile(r"[^\W_]+")
-_BLANKS = re.compile(r"…(?:[ ,-]*…)+")
+_BLANKS = re.compile(f"{BLANK}(?:[ ,-]*{BLANK})+")
 
 
 def mentions(text: str, value: str, *, wholly: bool = False) -> bool:
@@ -39,5 +40,5 @@ def unquoted(item: T, withheld: Iterable[Claim]) -> T:
                 quoted |= words
     if not quoted:
         return item
-    value = _WORD.sub(lambda word: "…" if telling(word[0]) & quoted else word[0], item.value)
-    return replace(item, value=_BLANKS.sub("…", value))
+    value = _WORD.sub(lambda word: BLANK if telling(word[0]) & quoted else word[0], item.value)
+    return replace(item, value=_BLANKS.sub(BLANK, value))
