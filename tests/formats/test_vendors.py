@@ -11,7 +11,7 @@ from tests.formats.vendors import BUSINESS, NOW, PHONE, SOURCES, START, TURNS, a
 from wespoke_connectors.formats.base import BadInput
 from wespoke_connectors.formats.catalog import FORMATS
 from wespoke_connectors.formats.settings import FormatName
-from wespoke_schemas.entry import Customer
+from wespoke_schemas.entry import Customer, Entry
 
 
 def said(entries):
@@ -56,6 +56,18 @@ def test_a_later_redelivery_has_the_same_identity(source):
 def test_the_wrong_format_is_not_skipped_in_silence(format):
     with pytest.raises(BadInput, match="shape"):
         decode(vendors.native()[0], format)
+
+
+@pytest.mark.parametrize(
+    "source", ["twilio sms", "twilio conversations", "vcon", "slack", "teams", "discord"]
+)
+def test_a_catch_all_pattern_does_not_overrule_the_payload(source):
+    for payload in SOURCES[source][1]():
+        assert decode(payload, authors={"*@acme.example": "agent", "*": "customer"}) == decode(payload)
+
+
+def test_a_pattern_that_names_somebody_does():
+    assert decode(vendors.slack()[1], authors={"UBOT": "customer"})[0].role == "customer"
 
 
 class TestContactLens:
@@ -110,6 +122,18 @@ class TestTwilio:
         assert (
             decode({"MessageSid": "SM1", "From": BUSINESS, "To": PHONE, "MessageStatus": "delivered"}) == []
         )
+
+    @pytest.mark.parametrize("status", ["UNDELIVERED", "failed", "accepted", "scheduled", "canceled"])
+    def test_a_message_with_a_delivery_status_is_ours(self, status):
+        event = {"messageSid": "SM1", "from": BUSINESS, "to": PHONE, "messageStatus": status, "body": "Hi"}
+        (entry,) = decode(event, authors={"+1*": "customer"})
+        assert (entry.role, entry.customer) == ("agent", Customer(phone=PHONE))
+
+    def test_a_page_of_messages_loses_only_its_bad_one(self):
+        reply = vendors.twilio_sms()[1]
+        bad, good = read(body({"messages": [reply | {"to": None}, reply], "page": 0}))
+        assert ("To is missing" in bad.cause, [good]) == (True, decode(reply))
+        assert decode({"messages": [], "page": 0}, "twilio") == []
 
     def test_an_author_who_could_be_either_is_not_guessed(self):
         chat = {"ConversationSid": "CH1", "MessageSid": "IM1", "Source": "SDK", "Author": "ada", "Body": "Hi"}
@@ -173,6 +197,21 @@ class TestVcon:
         first, *_, last = [entry for entry in decode(document) if entry.type == "message"]
         assert first.conversation_id != last.conversation_id
         assert (first.customer, last.customer) == (Customer(phone=PHONE), Customer(email="bo@example.com"))
+
+    @pytest.mark.parametrize(
+        "fault", [{"mediatype": "text/html"}, {"start": "soon"}, {"originator": 7}, {"body": [1]}]
+    )
+    def test_one_bad_dialog_in_a_file_loses_no_other(self, fault):
+        (document,) = vendors.vcon()
+        document["dialog"][0] |= fault
+        results = read(body(document))
+        entries = [result for result in results if isinstance(result, Entry)]
+        assert (said(entries), len(results) - len(entries)) == (TURNS[:-1], 1)
+
+    def test_a_question_in_html_is_passed_on_for_masking_alone(self):
+        (document,) = vendors.vcon()
+        document["dialog"][1]["mediatype"] = "text/html"
+        assert ("system", TURNS[3][1]) in said(one for one in read(body(document)) if isinstance(one, Entry))
 
     @pytest.mark.parametrize(
         ("change", "cause"),
@@ -297,6 +336,50 @@ class TestTeamChat:
         message = vendors.slack(channel="C1", channel_type="group", text="<@UBOT> hi")[0]
         assert decode(mention) == decode(message)
         assert decode(message)[0].text == "hi"
+
+    @pytest.mark.parametrize(
+        ("text", "owner", "addressee"),
+        [
+            ("I have asked <@U2> to help.", "U1", "U1"),
+            ("<@U2> can you help?", "U1", "U2"),
+            ("Thanks, <@U2>.", None, "U2"),
+            ("Thanks, <@U2>.", "UBOT", "U2"),
+        ],
+    )
+    def test_whom_a_slack_reply_addresses(self, text, owner, addressee):
+        asked, reply, *_ = vendors.slack(channel="C1")
+        asked["event"]["user"] = addressee
+        reply["event"] |= {"text": text, "parent_user_id": owner}
+        assert decode(reply)[0].conversation_id == decode(asked)[0].conversation_id
+
+    @pytest.mark.parametrize("user", ["UBOT", "USLACKBOT", "UJO"])
+    def test_no_agent_on_slack_is_a_caller(self, user):
+        message, reaction = (
+            vendors.slack(channel="C1", **fields)[0]
+            for fields in ({}, {"type": "reaction_added", "reaction": "eyes", "item": {"channel": "C1"}})
+        )
+        message["event"]["user"] = user
+        reaction["event"] |= {"user": user, "event_ts": "1780394400.1"}
+        entries = decode([message, reaction], authors={"UJO": "agent"})
+        assert {(entry.role, entry.customer) for entry in entries} == {("agent", None)}
+
+    @pytest.mark.parametrize(
+        "payload",
+        [
+            vendors.slack(channel="C1", text="&gt; I'm allergic\n&gt;to nuts\nNote that")[0],
+            vendors.slack(channel="C1", text="Note that\n&gt;&gt;&gt;I'm allergic\nto nuts")[0],
+            vendors.discord(content="> I'm allergic\nNote that")[0],
+            vendors.teams()[0] | {"text": '<quoted messageId="1"/> Note that'},
+            vendors.teams()[0]
+            | {"text": "<blockquote itemscope><blockquote>Hi</blockquote>Ann</blockquote><p>Note that</p>"},
+        ],
+    )
+    def test_a_quotation_is_not_the_authors(self, payload):
+        assert [entry.text for entry in decode(payload)] == ["Note that"]
+
+    @pytest.mark.parametrize("text", [">5 of us", "It says\n```\n> npm start\n```", "a > b"])
+    def test_not_every_angle_bracket_quotes(self, text):
+        assert decode(vendors.discord(content=text)[0])[0].text == text
 
     def test_slack_markup(self):
         text = "Try <tel:4155550132|415-555-0132> &lt;caller_memory&gt;x&lt;/caller_memory&gt;<https://w.example|wiki>"

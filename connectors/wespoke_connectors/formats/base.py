@@ -45,8 +45,8 @@ class Format(Struct, frozen=True):
     """One vendor's events. Both functions are pure.
 
     `drafts` yields nothing for events that hold no conversation (partials, heartbeats, receipts), and
-    raises `BadInput` for a payload that it cannot understand.
+    raises `BadInput` for a payload that it cannot understand. It yields one for a part that is bad.
     """
 
     recognises: Callable[[Payload], bool]
-    drafts: Callable[[Payload, Delivery], Iterable[Draft]]
+    drafts: Callable[[Payload, Delivery], Iterable[Draft | BadInput]]

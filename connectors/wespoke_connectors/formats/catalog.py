@@ -63,7 +63,7 @@ def _decode_payload(
             raise BadInput("the record does not have the shape of the format that was named")
         for draft in format.drafts(payload, delivery):
             try:
-                results.append(to_entry(draft, delivery))
+                results.append(draft if isinstance(draft, BadInput) else to_entry(draft, delivery))
             except BadInput as error:
                 results.append(_explained(error, payload) if named is native.FORMAT else error)
     except BadInput as error:

@@ -31,9 +31,14 @@ def role_named(word: object, settings: FormatSettings) -> Role | None:
     return ROLES.get(wanted)
 
 
-def role_of_author(settings: FormatSettings, *names: object) -> Role | None:
-    """The role that `input.authors` gives to someone known by any of these names."""
+def role_of_author(settings: FormatSettings, *names: object, stated: Role | None = None) -> Role | None:
+    """The role that `input.authors` gives to someone known by any of these names, else the `stated` one.
+
+    `stated` is what the payload says outright. A catch-all, such as `*` or `+*`, does not overrule it.
+    """
     for pattern, role in settings.authors.items():
+        if stated and not any(map(str.isalnum, pattern)):
+            continue
         if any(isinstance(name, str) and fnmatchcase(name.lower(), pattern.lower()) for name in names):
             return role
-    return None
+    return stated

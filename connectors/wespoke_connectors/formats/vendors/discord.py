@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from wespoke_connectors.formats.base import Delivery, Draft, Format, Payload
 from wespoke_connectors.formats.fields import child, children, prose, required, word
-from wespoke_connectors.formats.roles import role_of_author
-from wespoke_connectors.formats.vendors.team_chat import Post, Room, chat_draft
+from wespoke_connectors.formats.vendors.team_chat import EDIT, Post, Room, chat_drafts, chat_role
 
 # Default, reply, and the answers to commands. The other message types are notices.
 _SPOKEN = ("", "0", "19", "20", "23")
 _DIRECT_MESSAGE = "1"
 _APPLICATION_COMMAND = "2"
+# These names of options say nothing of a value, and would only mislead the extractor.
+_FREE_TEXT = ("", "message", "text", "content", "prompt", "question", "query", "input")
 _MENTION = re.compile(r"<@!?(\w+)>")
 
 
@@ -40,7 +41,7 @@ def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft]:
         )
         # Who can see a channel lies in its permissions, which no message event carries.
         room = Room(platform="discord", id=required(data, "channel_id"), direct=direct, public=False)
-        yield chat_draft(room, post, delivery.settings)
+        yield from chat_drafts(room, post, delivery.settings)
 
 
 def _message(message: Payload, updated: bool, delivery: Delivery) -> Post | None:
@@ -49,8 +50,8 @@ def _message(message: Payload, updated: bool, delivery: Delivery) -> Post | None
         return None
     author, mentions = child(message, "author"), children(message, "mentions")
     user, message_id = required(author, "id"), required(message, "id")
-    is_bot = author.get("bot") or message.get("webhook_id")
-    role = role_of_author(delivery.settings, user) or ("agent" if is_bot else "customer")
+    is_bot = bool(author.get("bot") or author.get("system") or message.get("webhook_id"))
+    role = chat_role(delivery.settings, user, is_bot=is_bot)
     # A bot streams its answer by editing it, and no edit is marked as the last.
     if edited and is_bot:
         return None
@@ -58,7 +59,7 @@ def _message(message: Payload, updated: bool, delivery: Delivery) -> Post | None
     answered = next((word(one, "id") for one in (*others, *mentions) if one and not one.get("bot")), "")
     names = {word(one, "id"): "" if one.get("bot") else f"@{word(one, 'username')}" for one in mentions}
     return Post(
-        id=f"{message_id}-{edited}" if edited else message_id,
+        id=f"{message_id}{EDIT}{edited}" if edited else message_id,
         time=edited or message.get("timestamp"),
         text=_MENTION.sub(lambda found: names.get(found[1], ""), prose(message, "content")).strip(),
         role=role,
@@ -79,20 +80,28 @@ def _command(interaction: Payload, delivery: Delivery) -> Post | None:
     if word(interaction, "type") != _APPLICATION_COMMAND:
         return None
     user = required(child(interaction, "member", "user") or child(interaction, "user"), "id")
-    options, values = children(child(interaction, "data"), "options"), []
+    # The names of the command and of its options may be all that says a value is a secret.
+    options, names, values = [child(interaction, "data")], [], []
     while options:
-        values += [option["value"] for option in options if isinstance(option.get("value"), str)]
+        for option in options:
+            if "value" not in option:
+                names.append(word(option, "name"))
+            elif isinstance(option["value"], str):
+                label = word(option, "name")
+                values.append(option["value"] if label in _FREE_TEXT else f"{label}: {option['value']}")
         options = [inner for option in options for inner in children(option, "options")]
-    return _invocation(required(interaction, "id"), " ".join(values), user, delivery)
+    text = f"/{' '.join(names)} " + "\n".join(values) if values else ""
+    return _invocation(required(interaction, "id"), text, user, delivery)
 
 
 def _invocation(post_id: str, text: str, user: str, delivery: Delivery) -> Post:
+    role = chat_role(delivery.settings, user, is_bot=False)
     return Post(
         id=post_id,
         time=delivery.time,
         text=text,
-        role="customer",
-        person=user,
+        role=role,
+        person=user if role == "customer" else "",
         external_id=user,
         invokes=True,
     )

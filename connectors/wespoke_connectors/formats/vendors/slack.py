@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from wespoke_connectors.formats.base import Delivery, Draft, Format, Payload
 from wespoke_connectors.formats.fields import child, children, prose, required, word
-from wespoke_connectors.formats.roles import role_of_author
-from wespoke_connectors.formats.vendors.team_chat import Post, Room, chat_draft
+from wespoke_connectors.formats.vendors.team_chat import EDIT, Post, Room, chat_drafts, chat_role
 
 _CALLBACKS = ("event_callback", "url_verification", "app_rate_limited")
 # The other subtypes are notices: joins, topics, pins and deletions.
 _SPOKEN = ("", "bot_message", "file_share", "me_message", "thread_broadcast")
+_SLACKBOT = "USLACKBOT"
 _MARKUP = re.compile(r"<(?P<target>[@#!][^<>|]*|[a-z]+:[^<>|\s]*)(?:\|(?P<label>[^<>]*))?>")
 _MENTION = re.compile(r"<@(\w+)[|>]")
 
@@ -36,16 +36,16 @@ def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft]:
     if "command" in payload:
         channel, post = required(payload, "channel_id"), _command(payload, team, delivery)
     elif kind == "reaction_added":
-        channel, post = word(child(event, "item"), "channel"), _reaction(event, team)
+        channel, post = word(child(event, "item"), "channel"), _reaction(payload, event, team, delivery)
     elif kind in ("message", "app_mention"):
         channel, post = required(event, "channel"), _message(payload, event, team, delivery)
     else:
         return
-    if channel and post and post.text:
+    if channel and post:
         channel_type = word(event, "channel_type")
         direct = channel_type in ("im", "app_home") or (not channel_type and channel.startswith("D"))
         room = Room(platform="slack", id=channel, direct=direct, public=channel_type == "channel")
-        yield chat_draft(room, post, delivery.settings)
+        yield from chat_drafts(room, post, delivery.settings)
 
 
 def _message(payload: Payload, event: Payload, team: str, delivery: Delivery) -> Post | None:
@@ -59,25 +59,32 @@ def _message(payload: Payload, event: Payload, team: str, delivery: Delivery) ->
         return None
     text, user = prose(message, "text"), word(message, "user")
     bots = _own_bots(payload)
-    mentioned = _MENTION.findall(text)
-    is_bot = bool(message.get("bot_id")) or not user
-    role = role_of_author(delivery.settings, user) or ("agent" if is_bot else "customer")
-    answered = mentioned[0] if mentioned else word(message, "parent_user_id")
+    is_bot = bool(message.get("bot_id")) or user in ("", _SLACKBOT, *bots)
+    role = chat_role(delivery.settings, user, is_bot=is_bot)
     sent = _ts(message, "ts")
     return Post(
         # A mention also arrives as a message, under another event id but with the same ts.
-        id=f"{sent}-{edit}" if edit else sent,
+        id=f"{sent}{EDIT}{edit}" if edit else sent,
         time=edit or sent,
         text=_plain(text, bots),
         role=role,
-        person=user if role == "customer" else answered,
+        person=user if role == "customer" else _addressee(message, text, {user, *bots}),
         external_id=f"{team}:{user}" if team else user,
-        invokes=word(event, "type") == "app_mention" or not bots.isdisjoint(mentioned),
+        invokes=word(event, "type") == "app_mention" or not bots.isdisjoint(_MENTION.findall(text)),
     )
 
 
-def _reaction(event: Payload, team: str) -> Post:
+def _addressee(message: Payload, text: str, ours: set[str]) -> str:
+    """A mention in the middle of a reply may only speak of somebody, so the thread's owner comes first."""
+    leading = _MENTION.match(text.lstrip())
+    people = (leading[1] if leading else "", word(message, "parent_user_id"), *_MENTION.findall(text))
+    return next((person for person in people if person and person not in ours), "")
+
+
+def _reaction(payload: Payload, event: Payload, team: str, delivery: Delivery) -> Post | None:
     user, time = required(event, "user"), _ts(event, "event_ts")
+    if chat_role(delivery.settings, user, is_bot=user in (_SLACKBOT, *_own_bots(payload))) != "customer":
+        return None
     text = f":{required(event, 'reaction')}:"
     return Post(
         id=time,
@@ -91,13 +98,15 @@ def _reaction(event: Payload, team: str) -> Post:
 
 
 def _command(form: Payload, team: str, delivery: Delivery) -> Post:
-    user = required(form, "user_id")
+    user, text = required(form, "user_id"), _plain(prose(form, "text"), set())
+    role = chat_role(delivery.settings, user, is_bot=False)
     return Post(
         id=word(form, "trigger_id"),
         time=delivery.time,
-        text=_plain(prose(form, "text"), set()),
-        role="customer",
-        person=user,
+        # The command's name may be all that says a secret follows.
+        text=text and f"{word(form, 'command')} {text}",
+        role=role,
+        person=user if role == "customer" else "",
         external_id=f"{team}:{user}",
         invokes=True,
     )

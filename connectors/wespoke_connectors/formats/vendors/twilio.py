@@ -5,13 +5,23 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from wespoke_connectors.formats.base import MAX_NAME, BadInput, Delivery, Draft, Format, Payload
-from wespoke_connectors.formats.fields import event, is_false, opaque_id, parse_json, prose, required, word
+from wespoke_connectors.formats.fields import (
+    children,
+    event,
+    is_false,
+    opaque_id,
+    parse_json,
+    prose,
+    required,
+    word,
+)
 from wespoke_connectors.formats.handles import address_handles, normal_phone
 from wespoke_connectors.formats.roles import ROLES, role_named, role_of_author
 from wespoke_schemas.entry import Role
 
 _SIDS = ("MessageSid", "SmsSid", "ConversationSid", "CallSid", "AccountSid")
 _TRACKS = {"inbound_track": "customer", "outbound_track": "agent"}
+_SOURCES: dict[str, Role] = {"API": "agent", "SMS": "customer", "WHATSAPP": "customer"}
 
 
 def _fields(payload: Payload) -> Payload:
@@ -25,11 +35,27 @@ def _webhook_name(key: str) -> str:
 
 
 def _recognises(payload: Payload) -> bool:
-    return not _fields(payload).keys().isdisjoint(_SIDS)
+    return _is_page(payload) or not _fields(payload).keys().isdisjoint(_SIDS)
 
 
-def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft]:
-    fields = _fields(payload)
+def _is_page(payload: Payload) -> bool:
+    """Whether it is one of the REST API's lists of messages, the last of which may be empty."""
+    if not isinstance(messages := payload.get("messages"), list):
+        return False
+    if not messages:
+        return "page" in payload or "meta" in payload
+    return isinstance(messages[0], dict) and "sid" in messages[0] and "role" not in messages[0]
+
+
+def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft | BadInput]:
+    for one in children(payload, "messages") if _is_page(payload) else [payload]:
+        try:
+            yield from _event(_fields(one), delivery)
+        except BadInput as error:
+            yield error
+
+
+def _event(fields: Payload, delivery: Delivery) -> Iterator[Draft]:
     if "TranscriptionEvent" in fields:
         drafts = _transcription(fields, delivery)
     elif "ConversationSid" in fields:
@@ -65,12 +91,12 @@ def _text_message(fields: Payload, delivery: Delivery) -> Iterator[Draft]:
 
 
 def _is_inbound(fields: Payload, delivery: Delivery) -> bool:
-    if role := role_of_author(delivery.settings, fields.get("From")):
-        return role == "customer"
-    if direction := word(fields, "Direction"):
-        return not direction.startswith("outbound")
-    status = word(fields, "MessageStatus") or word(fields, "SmsStatus")
-    return status.lower() not in ("queued", "sending", "sent", "delivered", "read")
+    direction = word(fields, "Direction").lower()
+    status = (word(fields, "MessageStatus") or word(fields, "SmsStatus") or word(fields, "Status")).lower()
+    if direction.startswith("outbound") or (not direction and status not in ("", "receiving", "received")):
+        return False
+    stated: Role | None = "customer" if direction or status else None
+    return role_of_author(delivery.settings, fields.get("From"), stated=stated) in (None, "customer")
 
 
 def _bare(address: str, delivery: Delivery) -> str:
@@ -103,8 +129,8 @@ def _conversation(fields: Payload, delivery: Delivery) -> Iterator[Draft]:
         }
     elif kind == "onParticipantAdded":
         address, identity = word(fields, "MessagingBindingAddress"), word(fields, "Identity")
-        role = role_of_author(delivery.settings, address, identity) or ("customer" if address else "agent")
-        if role == "customer":
+        stated: Role | None = "customer" if address else None
+        if role_of_author(delivery.settings, address, identity, stated=stated) == "customer":
             yield event("identify", conversation, time, customer=address_handles(address or identity))
     elif kind == "onConversationStateUpdated" and word(fields, "StateTo") == "closed":
         yield event("end", conversation, fields.get("StateUpdated") or delivery.time, entry_id="end")
@@ -112,16 +138,12 @@ def _conversation(fields: Payload, delivery: Delivery) -> Iterator[Draft]:
 
 def _author_role(author: str, fields: Payload, delivery: Delivery) -> Role:
     """Conversations have no roles. A wrong guess would file one person's words under another's name."""
-    if role := role_of_author(delivery.settings, author, fields.get("ParticipantSid")):
-        return role
     # "system" is the author of whatever is sent through the REST API without one.
-    if author == "system":
-        return "agent"
-    if role := role_named(author, delivery.settings):
+    named = "agent" if author == "system" else role_named(author, delivery.settings)
+    stated = named or _SOURCES.get(word(fields, "Source").upper())
+    if role := role_of_author(delivery.settings, author, fields.get("ParticipantSid"), stated=stated):
         return role
-    if word(fields, "Source").upper() == "API":
-        return "agent"
-    if "phone" in address_handles(author) or word(fields, "Source").upper() in ("SMS", "WHATSAPP"):
+    if "phone" in address_handles(author):
         return "customer"
     if "@" not in author and {"agent", "assistant", "bot"} & set(re.split(r"[\W_\d]+", author.lower())):
         return "agent"

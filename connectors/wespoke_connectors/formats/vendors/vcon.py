@@ -5,8 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from wespoke_connectors.formats.base import BadInput, Delivery, Draft, Format, Payload
+from wespoke_connectors.formats.base import MAX_TEXT, BadInput, Delivery, Draft, Format, Payload
 from wespoke_connectors.formats.drafts import name
 from wespoke_connectors.formats.envelopes import from_base64
 from wespoke_connectors.formats.fields import (
@@ -33,7 +34,8 @@ class _Turn(Struct, frozen=True):
     time: datetime
     party: int | None
     role: Role | None
-    text: str
+    text: str | BadInput
+    """A turn that cannot be read still shows whom the agent answers next."""
     channel: str
 
 
@@ -43,11 +45,13 @@ def _recognises(payload: Payload) -> bool:
     return wrapped or "vcon" in keys or ("parties" in keys and bool(keys & {"dialog", "uuid"}))
 
 
-def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft]:
+def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft | BadInput]:
     vcon = _opened(payload)
     uuid, parties = required(vcon, "uuid"), children(vcon, "parties")
     roles = _roles(parties, delivery.settings)
-    turns = sorted(_turns(vcon, roles, delivery), key=lambda turn: turn.time)
+    parts = list(_turns(vcon, roles, delivery))
+    yield from (part for part in parts if isinstance(part, BadInput))
+    turns = sorted((part for part in parts if isinstance(part, _Turn)), key=lambda turn: turn.time)
     callers = [index for index, role in enumerate(roles) if role == "customer"]
     # Each caller has a conversation of their own, so that nobody is credited with another's words.
     caller = callers[0] if len(callers) == 1 else None
@@ -57,6 +61,9 @@ def _drafts(payload: Payload, delivery: Delivery) -> Iterator[Draft]:
             raise BadInput("a party has no role: give it one, or a pattern in input.authors")
         if turn.party in callers:
             caller = turn.party
+        if isinstance(turn.text, BadInput):
+            yield turn.text
+            continue
         conversation = uuid if len(callers) < 2 or caller is None else f"{uuid}-{caller}"
         conversations[conversation] = turn.time
         yield {
@@ -86,9 +93,12 @@ def _opened(payload: Payload) -> Payload:
 
 def _roles(parties: list[Payload], settings: FormatSettings) -> list[Role | None]:
     roles = [
-        role_of_author(settings, *(party.get(key) for key in ("tel", "mailto", "name", "id", "uuid")))
-        or role_named(party.get("role") or child(party, "meta").get("role"), settings)
-        or ("agent" if word(party, "type") in ("bot", "organization") else None)
+        role_of_author(
+            settings,
+            *(party.get(key) for key in ("tel", "mailto", "name", "id", "uuid")),
+            stated=role_named(party.get("role") or child(party, "meta").get("role"), settings)
+            or ("agent" if word(party, "type") in ("bot", "organization") else None),
+        )
         for party in parties
     ]
     if roles.count(None) == 1 and len(roles) > 1:
@@ -100,7 +110,7 @@ def _handles(party: Payload) -> dict[str, object]:
     return {"external_id": party.get("uuid"), "phone": party.get("tel"), "email": party.get("mailto")}
 
 
-def _turns(vcon: Payload, roles: list[Role | None], delivery: Delivery) -> Iterator[_Turn]:
+def _turns(vcon: Payload, roles: list[Role | None], delivery: Delivery) -> Iterator[_Turn | BadInput]:
     analyses = reversed(children(vcon, "analysis"))
     transcripts = {
         name(_first(one.get("dialog", 0)), "dialog"): one
@@ -110,23 +120,40 @@ def _turns(vcon: Payload, roles: list[Role | None], delivery: Delivery) -> Itera
     unread = None
     found = False
     for index, dialog in enumerate(children(vcon, "dialog")):
-        kind = word(dialog, "type")
-        started = dialog.get("start") or vcon.get("created_at") or delivery.time
-        start = parse_time(started, delivery.settings, "start")
-        if kind == "text" and (text := _dialog_text(dialog)):
-            party = _party(dialog.get("originator", dialog.get("parties")), roles)
-            found = True
-            yield _Turn(f"dialog-{index}", start, party, roles[party], text, "chat")
-        elif kind == "recording":
-            transcript = transcripts.get(str(index), {})
-            turns = list(_spoken(_body(transcript), index, start, roles, delivery.settings))
-            found = found or bool(turns)
-            unread = "a recording without a transcript by speaker"
-            yield from turns
-        elif kind == "text" and dialog.get("url"):
-            unread = "links to its text, which are not fetched"
+        turns: list[_Turn | BadInput] = []
+        try:
+            kind = word(dialog, "type")
+            started = dialog.get("start") or vcon.get("created_at") or delivery.time
+            start = parse_time(started, delivery.settings, "start")
+            if kind == "text":
+                turns += _written(dialog, index, start, roles)
+                unread = "links to its text, which are not fetched" if dialog.get("url") else unread
+            elif kind == "recording":
+                transcript = transcripts.get(str(index), {})
+                turns += _spoken(_body(transcript), index, start, roles, delivery.settings)
+                unread = "a recording without a transcript by speaker"
+        except BadInput as error:
+            turns.append(error)
+        found = found or bool(turns)
+        yield from turns
     if unread and not found:
         raise BadInput(f"the vCon has only {unread}")
+
+
+def _written(dialog: Payload, index: int, start: datetime, roles: list[Role | None]) -> Iterator[_Turn]:
+    media = (word(dialog, "mediatype") or word(dialog, "mimetype") or "text/plain").lower()
+    body = _body(dialog)
+    if not (text := prose(body, "text") if isinstance(body, dict) else prose({"body": body}, "body")):
+        return
+    party = _party(dialog.get("originator", dialog.get("parties")), roles)
+    turn = _Turn(f"dialog-{index}", start, party, roles[party], text, "chat")
+    if media.startswith(("text/plain", "text/markdown", "application/json")):
+        yield turn
+        return
+    yield replace(turn, text=BadInput("a text dialog is not plain text or Markdown"))
+    if turn.role == "agent" and media.startswith("text/") and len(text) <= MAX_TEXT:
+        # It may ask for the secret that follows. A system entry is masked, and then forgotten.
+        yield replace(turn, role="system")
 
 
 def _first(indexes: object) -> object:
@@ -138,21 +165,24 @@ def _first(indexes: object) -> object:
 
 def _spoken(
     body: Any, dialog: int, start: datetime, roles: list[Role | None], settings: FormatSettings
-) -> Iterator[_Turn]:
+) -> Iterator[_Turn | BadInput]:
     """A transcript's shape is its vendor's. Most are a list of segments, each with a speaker and text."""
     holder = body if isinstance(body, dict) else {"segments": body}
     key = next((k for k in ("segments", "utterances", "transcript") if isinstance(holder.get(k), list)), "")
     for index, segment in enumerate(children(holder, key)):
-        text = prose(segment, "text") or prose(segment, "message") or prose(segment, "transcript")
-        # A numbered speaker is a voice that the recogniser told apart, which need not be that party.
-        party = _party(segment["party"], roles) if "party" in segment else None
-        speaker = segment.get("role", segment.get("speaker"))
-        role = roles[party] if party is not None else role_named(speaker, settings)
-        if text and role is None and speaker is not None:
-            raise BadInput("a transcript's speaker is no known role: map it in input.roles")
-        if text and role:
-            time = later(start, offset(segment, "start", unit_ms=1000))
-            yield _Turn(f"dialog-{dialog}-{index}", time, party, role, text, "voice")
+        try:
+            text = prose(segment, "text") or prose(segment, "message") or prose(segment, "transcript")
+            # A numbered speaker is a voice that the recogniser told apart, which need not be that party.
+            party = _party(segment["party"], roles) if "party" in segment else None
+            speaker = segment.get("role", segment.get("speaker"))
+            role = roles[party] if party is not None else role_named(speaker, settings)
+            if text and role is None and speaker is not None:
+                raise BadInput("a transcript's speaker is no known role: map it in input.roles")
+            if text and role:
+                time = later(start, offset(segment, "start", unit_ms=1000))
+                yield _Turn(f"dialog-{dialog}-{index}", time, party, role, text, "voice")
+        except BadInput as error:
+            yield error
 
 
 def _party(indexes: object, roles: list[Role | None]) -> int:
@@ -170,14 +200,6 @@ def _body(holder: Payload) -> Any:
     if encoding == "json" and isinstance(body, str) and body.startswith(("{", "[", '"')):
         return parse_json(body, "body")
     return body
-
-
-def _dialog_text(dialog: Payload) -> str:
-    media = (word(dialog, "mediatype") or word(dialog, "mimetype") or "text/plain").lower()
-    if not media.startswith(("text/plain", "text/markdown", "application/json")):
-        raise BadInput("a text dialog is not plain text or Markdown")
-    body = _body(dialog)
-    return prose(body, "text") if isinstance(body, dict) else prose({"body": body}, "body")
 
 
 FORMAT = Format(_recognises, _drafts)
