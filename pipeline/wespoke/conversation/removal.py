@@ -20,9 +20,14 @@ def episodes_of(key: str, conversation: Conversation, number: int, step: Step) -
 
 
 def erase_leg(key: str, conversation: Conversation, number: int, at: datetime, step: Step) -> None:
-    """The leg's hashed handles and its times remain, and stop a replay and the rest of a call in progress."""
-    _empty(key, conversation, number, step)
+    """What remains stops a replay and the rest of a call in progress.
+
+    That is the leg's hashed handles, its times, its length, and the hashed ids of a vendor's messages.
+    """
     leg = conversation.legs[number]
+    # Earlier releases did not count a leg's history.
+    leg.history = leg.history or conversation.transcript.next_seq
+    _empty(key, conversation, number, step, keep_ids=leg.vendors_ids)
     leg.erased, leg.latest = True, max(leg.latest, at)
 
 
@@ -50,17 +55,20 @@ def on_timer(timer: Timer, step: Step) -> None:
         drop_episode(state, step)
 
 
-def _empty(key: str, conversation: Conversation, number: int, step: Step) -> None:
+def _empty(key: str, conversation: Conversation, number: int, step: Step, keep_ids: bool = False) -> None:
     for episode in episodes_of(key, conversation, number, step):
         episode.delete(step)
     for row, sightings in step.scan(f"{key}/seen/", Sightings):
         others = [sighting for sighting in sightings if sighting[0] != number]
-        if not others:
-            step.delete(row)
-        elif others != sightings:
+        if others == sightings:
+            continue
+        if others or keep_ids:
             step.put(row, others)
+        else:
+            step.delete(row)
     leg = conversation.legs[number]
     leg.owner, leg.agents, leg.agent = None, [], 0
+    conversation.transcript.before = {}
     if not any(other.agents for other in conversation.legs):
         conversation.transcript = Transcript(next_seq=conversation.transcript.next_seq)
 

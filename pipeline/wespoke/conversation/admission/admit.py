@@ -1,12 +1,20 @@
 """Takes one conversation's entries in: drops repeats, finds each entry's caller and agent, and masks it."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from typing import NamedTuple
 
 from wespoke.control.agents import Agents
 from wespoke.conversation.admission.admitted import OpenEpisode
-from wespoke.conversation.admission.legs import Conversation, Leg, conversation_key, episode_name
+from wespoke.conversation.admission.histories import is_fresh, place_in_history
+from wespoke.conversation.admission.legs import (
+    Conversation,
+    Leg,
+    conversation_key,
+    episode_name,
+    has_vendors_id,
+)
 from wespoke.conversation.admission.repeats import Sightings, is_repeat, sighting_key
 from wespoke.conversation.recording.episodes import EpisodeState
 from wespoke.conversation.routes import route_of
@@ -55,9 +63,16 @@ class Admission:
         )
         episodes: dict[str, OpenEpisode] = {}
         self._step.tally.observe(Metric.BATCH_ENTRIES, len(batch))
+        verdicts: dict[datetime, bool] = {}
+
+        def fresh(at: datetime) -> bool:
+            if at not in verdicts:
+                verdicts[at] = is_fresh(batch, at, partial(self._is_held, key))
+            return verdicts[at]
+
         for entry in batch:
             try:
-                placed = self._place(key, conversation, entry)
+                placed = self._place(key, conversation, entry, fresh)
             except (BadInput, MaskingError) as error:
                 self.refused.append((entry, str(error)))
                 continue
@@ -78,17 +93,29 @@ class Admission:
         self._step.put(key, Conversation(legs=[leg], route=route_of(self._keyring, key, name)))
         return EpisodeState(episode_name(key, 0, 0), space, _begun(name, agent_id, edit.at))
 
-    def _place(self, key: str, conversation: Conversation, entry: Entry) -> _Placed | None:
+    def _place(
+        self, key: str, conversation: Conversation, entry: Entry, fresh: Callable[[datetime], bool]
+    ) -> _Placed | None:
         """Finds the entry's leg and masks it. None if it is a repeat, or its caller has been erased."""
         handles, at = list(self._handles(entry.space, entry.customer)), entry.timestamp.astimezone(UTC)
         number = conversation.leg_of(entry, handles, self._idle)
-        if number is not None and conversation.legs[number].erased:
-            conversation.legs[number].latest = max(conversation.legs[number].latest, at)
+        row = sighting_key(self._keyring, key, entry)
+        found = self._step.get(row, Sightings)
+        if number is not None and (leg := conversation.legs[number]).erased:
+            leg.latest = max(leg.latest, at)
+            leg.note_place(entry)
             conversation.transcript.skip(entry)
+            if found is None and has_vendors_id(entry):
+                self._step.put(row, [])
             self._count("erased")
             return None
-        row = sighting_key(self._keyring, key, entry)
-        sightings = self._step.get(row, Sightings) or []
+        place = place_in_history(entry)
+        resent = place is not None and conversation.was_erased_at(place, handles) and not fresh(at)
+        if resent or (found == [] and has_vendors_id(entry)):
+            conversation.transcript.follow(entry, self._models.masker, forget=True)
+            self._count("erased")
+            return None
+        sightings = found or []
         if is_repeat(entry, sightings, number, conversation, handles):
             conversation.transcript.overhear(entry, self._models.masker)
             self._count("repeat")
@@ -99,6 +126,9 @@ class Admission:
         number, at = conversation.add(entry, number, self._idle)
         self._step.put(row, [*sightings, (number, entry.timestamp.timestamp())])
         return _Placed(number, at, turn, masked.spans if masked else ())
+
+    def _is_held(self, key: str, entry: Entry) -> bool:
+        return bool(self._step.get(sighting_key(self._keyring, key, entry), Sightings))
 
     def _remember(
         self, key: str, leg: Leg, entry: Entry, placed: _Placed, episodes: dict[str, OpenEpisode]

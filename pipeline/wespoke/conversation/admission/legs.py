@@ -4,16 +4,19 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct, field
 
+from wespoke.conversation.admission.histories import place_in_history
 from wespoke.conversation.admission.transcript import Transcript
 from wespoke.deployment import Keyring
 from wespoke.identity.resolve import KINDS, kind_of
 from wespoke_connectors.formats.base import BadInput
+from wespoke_connectors.formats.catalog import FORMATS
 from wespoke_schemas.entry import Entry
 
 MOST_ENTRIES = 100_000
 MOST_LEGS = 1000
 MOST_AGENTS = 100
 MOST_HANDLES = 20
+_VENDORS = frozenset(FORMATS) - {"wespoke"}
 
 
 def conversation_key(keyring: Keyring, space: str, conversation_id: str) -> str:
@@ -23,6 +26,11 @@ def conversation_key(keyring: Keyring, space: str, conversation_id: str) -> str:
 def episode_name(conversation: str, leg: int, agent: int) -> str:
     """From the conversation's key, and the numbers of the leg and of the agent within it."""
     return f"{conversation}.{leg}.{agent}"
+
+
+def has_vendors_id(entry: Entry) -> bool:
+    """Whether it is a message under an id that is never used twice, and says nothing of its text."""
+    return entry.source in _VENDORS and entry.entry_id is not None and entry.type == "message"
 
 
 class Leg(Struct, omit_defaults=True):
@@ -46,6 +54,14 @@ class Leg(Struct, omit_defaults=True):
     """For each role, how many of its latest messages in a row named the caller."""
     named_at: datetime | None = None
     """The time of the latest entry that did."""
+    history: int = 0
+    """How many places of a resent history it has filled."""
+    vendors_ids: bool = False
+    """All of its messages have had a vendor's id, so its sightings are no hashes of text."""
+
+    def note_place(self, entry: Entry) -> None:
+        if (place := place_in_history(entry)) is not None:
+            self.history = max(self.history, place + 1)
 
     def note_naming(self, entry: Entry, at: datetime) -> None:
         if entry.customer:
@@ -117,13 +133,21 @@ class Conversation(Struct, omit_defaults=True):
             return None if stranger or (silent and leg.ended_at) else number
         return None if ended or (apart and leg.handles) else number
 
+    def was_erased_at(self, place: int, handles: list[str]) -> bool:
+        """Whether a turn of this caller's in that place of a history has been erased."""
+        erased = (leg for leg in self.legs if leg.erased and place < leg.history)
+        return any(not handles or leg.is_of(handles) for leg in erased)
+
     def add(self, entry: Entry, number: int | None, idle: timedelta) -> tuple[int, datetime]:
         """Counts an entry in that leg, or in a new one. Returns the leg's number and the entry's time."""
         at = entry.timestamp.astimezone(UTC)
         if number is None:
             number = len(self.legs)
-            self.legs.append(Leg(at, at))
+            self.legs.append(Leg(at, at, vendors_ids=True))
         leg = self.legs[number]
+        if leg.vendors_ids and entry.type == "message":
+            leg.vendors_ids = has_vendors_id(entry)
+        leg.note_place(entry)
         if entry.type != "message" and at > leg.latest + idle:
             # Vendors' events carry no time of their own, and one that comes late must not stretch the call.
             at = leg.latest

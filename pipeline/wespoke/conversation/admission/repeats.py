@@ -5,7 +5,10 @@ from wespoke.deployment import Keyring
 from wespoke_schemas.entry import Entry
 
 Sightings = list[tuple[int, float]]
-"""The leg and the timestamp of each entry taken under one entry id. Only a reused id has more than one."""
+"""The leg and the timestamp of each entry taken under one entry id. Only a reused id has more than one.
+
+It is empty for a message that was erased: a vendor may resend that with the time of receipt.
+"""
 
 
 def sighting_key(keyring: Keyring, key: str, entry: Entry) -> str:

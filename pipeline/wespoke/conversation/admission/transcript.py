@@ -1,4 +1,4 @@
-"""Masks a conversation's entries in order, minding gaps and latecomers."""
+"""Masks a conversation's entries in order, minding gaps, latecomers and edits."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
+from wespoke.conversation.admission.histories import place_in_history
 from wespoke.conversation.batching.order import LATEST_FIRST_SEQ
-from wespoke.masking.state import MaskState, Weight
+from wespoke.masking.kinds import IDENTIFIERS, PASSWORD, PIN, SECRETS
+from wespoke.masking.state import ASKED, MaskState, Subject, Weight
+from wespoke_connectors.formats.vendors.team_chat import EDIT, PLATFORMS
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.turn import Turn
 
@@ -16,7 +19,10 @@ if TYPE_CHECKING:
     from wespoke.masking.masker import Masked, Masker
 
 REMEMBERED_GAPS = 8
+REMEMBERED_QUESTIONS = 32
 BARE_ANSWER_WORDS = 2
+ANSWERED_WITHIN = timedelta(minutes=30)
+_LONE_WORD = re.compile(r"(?:it(?:['\u2019]?s| is) )?([^\s:/]\S*)", re.IGNORECASE)
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{2}")
 
 
@@ -32,6 +38,12 @@ class Transcript(Struct, omit_defaults=True):
     """Several turns have the latest time, so the clock is too coarse to tell a repeat from a new turn."""
     gaps: dict[int, MaskState] = field(default_factory=dict)
     """The masker's state just before each missing `seq`: a late answer still meets its question."""
+    before: dict[str, MaskState] = field(default_factory=dict)
+    """The same for turns that may yet be edited, by their id or their place in a history."""
+    forked: bool = False
+    """A place in its history has held two texts, so the repeats in a request say which one it follows."""
+    unanswered: bool = False
+    """In a team chat, the latest turn was the caller's."""
 
     def restarts(self, entry: Entry) -> bool:
         """`seq` starts again at a later time, so the conversation id has been reused."""
@@ -54,16 +66,24 @@ class Transcript(Struct, omit_defaults=True):
 
     def overhear(self, entry: Entry, masker: "Masker") -> None:
         """What is dropped as a repeat may have been said anew, and ask for the next turn's secret."""
+        if self.forked:
+            self.follow(entry, masker)
         unnamed = entry.entry_id is None and entry.seq is None
         if entry.role and unnamed and self.tied and entry.timestamp == self.latest:
             masked, after = masker.mask(self.mask, entry.role, entry.text)
             if not masked.spans and any(s.age == 0 and s.weight > Weight.HINTED for s in after.subjects):
                 self.mask = after
 
+    def follow(self, entry: Entry, masker: "Masker", *, forget: bool = False) -> None:
+        """Reads a turn of a history that is not taken, for what it asks of the next one."""
+        if entry.role and (place := place_in_history(entry)) is not None:
+            state = (self.before.pop if forget else self.before.get)(str(place), MaskState())
+            self._note_following(entry, place, masker.mask(state, entry.role, entry.text)[1])
+
     def take(self, entry: Entry, masker: "Masker") -> tuple[Turn, "Masked"] | None:
         """Moves past an entry, unless masking fails. A message comes back as a masked turn."""
         seq = entry.seq
-        if self.restarts(entry) or self.precedes(entry):
+        if restarted := self.restarts(entry) or self.precedes(entry) or self._reopens(entry):
             self.next_seq, self.gaps, self.opened_at = 0, {}, None
         if seq is None:
             late, gap = self.latest is not None and entry.timestamp < self.latest, False
@@ -75,15 +95,28 @@ class Transcript(Struct, omit_defaults=True):
             self.skip(entry)
             return None
 
+        place = place_in_history(entry)
+        post = entry.entry_id if entry.source in PLATFORMS and entry.role == "customer" else None
+        post, edit, _ = post.partition(EDIT) if post else ("", "", "")
         awaited = self.gaps.get(seq) if late and seq is not None else None
-        unsure = gap or (late and awaited is None)
-        masked, after = masker.mask(awaited or self.mask, entry.role, entry.text, after_gap=unsure)
-        if gap and seq == LATEST_FIRST_SEQ and len(_WORD.findall(masked.text)) > BARE_ANSWER_WORDS:
+        known = self.before.get(post if place is None else str(place), awaited)
+        state, unsure = known or self.mask, (gap or late) and known is None
+        masked, after = masker.mask(state, entry.role, entry.text, after_gap=unsure)
+        if post and not (edit or masked.spans) and (unheard := self._unheard_question(entry)):
+            state, masked = unheard, masker.mask(unheard, entry.role, entry.text)[0]
+        if gap and unsure and seq == LATEST_FIRST_SEQ and len(_WORD.findall(masked.text)) > BARE_ANSWER_WORDS:
             # Either turn 0 is missing or the producer counts from 1. This reads as an opening, not an answer.
             masked, after = masker.mask(self.mask, entry.role, entry.text)
         speaker = masker.mask(MaskState(), entry.role, entry.speaker)[0].text if entry.speaker else None
         self.skip(entry)
-        if not late:
+        if place is not None:
+            self.forked |= late or restarted
+            self._note_following(entry, place, after)
+        elif post and not (edit or unsure):
+            self._note(post, state)
+        # An edit answers an earlier question, and leaves the latest one open.
+        if not (late or edit):
+            self.unanswered = bool(post)
             self.mask, self.tied, self.latest = after, self.latest == entry.timestamp, entry.timestamp
             if self.opened_at is None and seq is not None and seq <= LATEST_FIRST_SEQ:
                 self.opened_at = entry.timestamp
@@ -94,6 +127,40 @@ class Transcript(Struct, omit_defaults=True):
         at, offset = entry.timestamp.astimezone(UTC), entry.timestamp.utcoffset()
         minutes = offset // timedelta(minutes=1) if offset else 0
         return Turn(entry_id, entry.role, masked.text, at, speaker, late or gap, minutes), masked
+
+    def _reopens(self, entry: Entry) -> bool:
+        """`seq` starts again, and an erasure has left no time to compare its own with."""
+        if entry.seq is None or self.latest is not None or self.gaps:
+            return False
+        return entry.seq <= LATEST_FIRST_SEQ and entry.seq < self.next_seq
+
+    def _unheard_question(self, entry: Entry) -> MaskState | None:
+        """What a bot asks of a whole room is in nobody's conversation. A lone word may be its answer."""
+        if not (self.unanswered and self.latest and entry.timestamp - self.latest <= ANSWERED_WITHIN):
+            return None
+        if not (lone := _LONE_WORD.fullmatch(entry.text)):
+            return None
+        announced = any(subject.kind in IDENTIFIERS and subject.age == 0 for subject in self.mask.subjects)
+        if announced and any(map(str.isdigit, lone[1])):
+            return None
+        return MaskState((Subject(PIN if lone[1].isdigit() else PASSWORD, ASKED),))
+
+    def _note_following(self, entry: Entry, place: int, state: MaskState) -> None:
+        """Requests of one time arrive interleaved, so the branch that asks for a secret wins."""
+        key = str(place + 1)
+        rival = self.before.get(key) if self.tied and entry.timestamp == self.latest else None
+        self._note(key, rival if rival and _asks_secret(rival) and not _asks_secret(state) else state)
+
+    def _note(self, key: str, state: MaskState) -> None:
+        self.before.pop(key, None)
+        self.before[key] = state
+        if len(self.before) > REMEMBERED_QUESTIONS:
+            older = list(self.before)[: REMEMBERED_QUESTIONS // 2]
+            del self.before[next((key for key in older if not _asks_secret(self.before[key])), older[0])]
+
+
+def _asks_secret(state: MaskState) -> bool:
+    return any(subject.kind in SECRETS and subject.weight is ASKED for subject in state.subjects)
 
 
 def _derived_id(entry: Entry, masked_text: str) -> str:
