@@ -9,8 +9,8 @@ from msgspec import Struct, field
 
 from wespoke.conversation.admission.histories import place_in_history
 from wespoke.conversation.batching.order import LATEST_FIRST_SEQ
-from wespoke.masking.kinds import IDENTIFIERS, PASSWORD, PIN, SECRETS
-from wespoke.masking.state import ASKED, MaskState, Subject, Weight
+from wespoke.masking.kinds import SECRETS
+from wespoke.masking.state import ASKED, MaskState, Weight
 from wespoke_connectors.formats.vendors.team_chat import EDIT, PLATFORMS
 from wespoke_schemas.entry import Entry
 from wespoke_schemas.turn import Turn
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 REMEMBERED_GAPS = 8
 REMEMBERED_QUESTIONS = 32
 BARE_ANSWER_WORDS = 2
-ANSWERED_WITHIN = timedelta(minutes=30)
-_LONE_WORD = re.compile(r"(?:it(?:['\u2019]?s| is) )?([^\s:/]\S*)", re.IGNORECASE)
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{2}")
 
 
@@ -42,8 +40,6 @@ class Transcript(Struct, omit_defaults=True):
     """The same for turns that may yet be edited, by their id or their place in a history."""
     forked: bool = False
     """A place in its history has held two texts, so the repeats in a request say which one it follows."""
-    unanswered: bool = False
-    """In a team chat, the latest turn was the caller's."""
 
     def restarts(self, entry: Entry) -> bool:
         """`seq` starts again at a later time, so the conversation id has been reused."""
@@ -102,8 +98,6 @@ class Transcript(Struct, omit_defaults=True):
         known = self.before.get(post if place is None else str(place), awaited)
         state, unsure = known or self.mask, (gap or late) and known is None
         masked, after = masker.mask(state, entry.role, entry.text, after_gap=unsure)
-        if post and not (edit or masked.spans) and (unheard := self._unheard_question(entry)):
-            state, masked = unheard, masker.mask(unheard, entry.role, entry.text)[0]
         if gap and unsure and seq == LATEST_FIRST_SEQ and len(_WORD.findall(masked.text)) > BARE_ANSWER_WORDS:
             # Either turn 0 is missing or the producer counts from 1. This reads as an opening, not an answer.
             masked, after = masker.mask(self.mask, entry.role, entry.text)
@@ -116,7 +110,6 @@ class Transcript(Struct, omit_defaults=True):
             self._note(post, state)
         # An edit answers an earlier question, and leaves the latest one open.
         if not (late or edit):
-            self.unanswered = bool(post)
             self.mask, self.tied, self.latest = after, self.latest == entry.timestamp, entry.timestamp
             if self.opened_at is None and seq is not None and seq <= LATEST_FIRST_SEQ:
                 self.opened_at = entry.timestamp
@@ -133,17 +126,6 @@ class Transcript(Struct, omit_defaults=True):
         if entry.seq is None or self.latest is not None or self.gaps:
             return False
         return entry.seq <= LATEST_FIRST_SEQ and entry.seq < self.next_seq
-
-    def _unheard_question(self, entry: Entry) -> MaskState | None:
-        """What a bot asks of a whole room is in nobody's conversation. A lone word may be its answer."""
-        if not (self.unanswered and self.latest and entry.timestamp - self.latest <= ANSWERED_WITHIN):
-            return None
-        if not (lone := _LONE_WORD.fullmatch(entry.text)):
-            return None
-        announced = any(subject.kind in IDENTIFIERS and subject.age == 0 for subject in self.mask.subjects)
-        if announced and any(map(str.isdigit, lone[1])):
-            return None
-        return MaskState((Subject(PIN if lone[1].isdigit() else PASSWORD, ASKED),))
 
     def _note_following(self, entry: Entry, place: int, state: MaskState) -> None:
         """Requests of one time arrive interleaved, so the branch that asks for a secret wins."""
