@@ -63,6 +63,8 @@ def command(name, **values):
         [command("password", text="sunflower")],
         "command=%2Fpin&text=4821&user_id=U1&team_id=T1&channel_id=D1&trigger_id=1.2",
         slack("> What is your password?\nsunflower"),
+        slack("> Enter your password\nsunflower"),
+        slack("> Password:\nsunflower"),
         slack("Hello", "What is your PIN?", "4821", channel_type="mpim"),
     ],
 )

@@ -60,7 +60,7 @@ def chat_drafts(room: Room, post: Post, settings: FormatSettings) -> Iterator[Dr
     if not text:
         return
     draft = _draft(room, post, text, settings)
-    if post.role == "customer" and "?" in quoted:
+    if post.role == "customer" and quoted.strip():
         # It may ask for the secret that follows. A system entry is masked, and then forgotten.
         yield draft | {"entry_id": post.id and f"{post.id}:quote", "role": "system", "text": quoted.strip()}
     yield draft

@@ -172,8 +172,11 @@ def _value_after(phrases: Phrases, cue: Cue, caller: bool) -> int | None:
     if not _starts_value(phrases, index) or ("?" in "".join(gaps) and not (linked and caller)):
         return None
     # On the line below its label, a value stands alone.
-    around = " \"'\n" if tokens.opens_sentence(phrases.chunk_end(index) + 1) else " \"'"
-    linked = (linked and not tokens.opens_sentence(index)) or any(g.strip(around) in _LINKS for g in gaps)
+    end = phrases.chunk_end(index) + 1
+    alone = end == len(tokens.words) or "\n" in tokens.gaps[end]
+    linked = (linked and not tokens.opens_sentence(index)) or any(
+        gap.strip(" \"'") in _LINKS or (alone and gap.strip(" \"'\n") == ":") for gap in gaps
+    )
     return index if _is_given(phrases, cue, index, linked, caller) else None
 
 

@@ -9,7 +9,7 @@ from wespoke.masking.text.everyday_words import FUNCTION_WORDS, TALK
 from wespoke.masking.text.tokens import Found, Tokens, word_set
 from wespoke.masking.worded.phrases import Phrases
 
-WALLET_WORDS = word_set("seed mnemonic wallet")
+WALLET_WORDS = word_set("seed mnemonic crypto bitcoin metamask")
 """Too common for cues, but reason enough to look for a whole phrase."""
 _GRAMMAR = word_set("""
     the but for not was are were has had your with from its our their his her she them been would could
