@@ -108,6 +108,12 @@ def test_a_step_is_bounded():
     assert [len(line.take(0)[0]), len(line.take(0)[0])] == [ENTRIES_A_STEP, 7]
 
 
+def test_a_step_cuts_no_batch_that_the_next_can_take_whole():
+    line = Line()
+    line.add(numbered(ENTRIES_A_STEP - 2) + numbered(6, "d"), 0)
+    assert [list(map(len, line.take(5))) for _ in range(2)] == [[ENTRIES_A_STEP - 2], [6]]
+
+
 @given(st.integers(), st.integers(1, 25))
 def test_disorder_within_the_wait_comes_out_in_order(seed, max_entries):
     rng, line, taken = random.Random(seed), Line(max_entries=max_entries), []

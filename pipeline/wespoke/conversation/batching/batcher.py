@@ -72,6 +72,9 @@ class Batcher:
                 continue
             ordered = in_order(buffer.arrivals, self._idle)
             ready = _ready(ordered, expected(*key), overdue)
+            # A stub of a resent history would pass for a new chat.
+            if batches and ready > limit:
+                break
             taken = min(ready, limit)
             if taken:
                 batches.append(ordered[:taken])
