@@ -71,6 +71,7 @@ WEDNESDAY = datetime(2026, 6, 24, 10, tzinfo=UTC)
         ("this Friday or next Monday", "2026-06-29"),
         ("Friday before 5", "2026-06-26"),
         ("July 14-18", "2026-07-18"),
+        ("July 15 - 9 to 11", "2026-07-15"),
         ("14-18 July", "2026-07-18"),
         ("July 30 to August 2", "2026-08-02"),
         ("July 3 - 5pm", "2026-07-03"),

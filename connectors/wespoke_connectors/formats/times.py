@@ -16,12 +16,12 @@ _SPREADSHEET_DAYS = (36_526, 73_051)  # The years 2000 to 2099.
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?[eE]\+?\d+")
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:\d{6})?")
-_NUMERIC_DATE = re.compile(r"(?<![\d:/.-])(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)")
+_NUMERIC_DATE = re.compile(r"(?<![\d:/.-])(\d{1,2})([/-]|\. ?)(\d{1,2})\2(\d{4}|\d\d)(?!\d)")
 _ORDERED_DATE = re.compile(
     r"^\d{4}|\d{4}[/.-]\d\d?[/.-]\d|\d{8}|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec", re.IGNORECASE
 )
 _DOTTED_CLOCK = re.compile(r"(?<![^ T])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?!\d)(?(3)|(?!\.))")
-_HOUR_FRACTION = re.compile(r"[ T]\d\d?[.,]\d+(?![\d.])")
+_HOUR_FRACTION = re.compile(r"(?<![a-z])[ T]\d\d?[.,]\d+(?![\d.])")
 _WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d |[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} ")  # Or RFC 2822's.
 # dateutil reads "GMT+2" in the POSIX way, as two hours behind.
 _NAME_BESIDE_OFFSET = re.compile(r"(?<![A-Za-z-])(?:(?i:GMT|UTC)|(?!OCT)[A-Z]{1,3}T) *(?=[+-]\d)")
@@ -120,7 +120,7 @@ def _iso_date(date: re.Match[str], settings: FormatSettings, field: str) -> str:
                 f"{field} is ambiguous, as the year could come first: write it out, or set input.date_order"
             )
         # Nobody writes the month first with dots.
-        if first > 12 or first == second or date[2] == ".":
+        if first > 12 or first == second or "." in date[2]:
             order = "dmy"
         elif second > 12:
             order = "mdy"

@@ -38,7 +38,7 @@ _TO = r" ?(?:[-\u2013/]|to|and|or|till?|until|through|thru) ?"
 _RANGE_GAP = re.compile(rf"(?: morning| afternoon| evening)?{_TO}(?:(?:the|on|next|\w+day) )*")
 _DAYS_OF_MONTH = re.compile(
     rf"\b{_MONTH}\.? (?:the )?{_DAY}{_TO}(?:the )?(?P<last>\d\d?)(?:st|nd|rd|th)?\b"
-    rf"(?![:.]\d| ?(?:[ap]\.?m|o.?clock)| (?:of )?(?:{'|'.join(_MONTHS)}))"
+    rf"(?![:.]\d|{_TO}\d| ?(?:[ap]\.?m|o.?clock)| (?:of )?(?:{'|'.join(_MONTHS)}))"
 )
 # Days in the past, and those counted from another date.
 _UNREAD = re.compile(
