@@ -103,7 +103,7 @@ def test_a_bad_switch_is_named(scripted):
 
 def test_a_field_that_is_never_stored_is_not_quoted_in_an_open_item(scripted):
     store = scripted(agent={"never_store": ["health"]})
-    store.ingest(call("c", "C: fact health + type 2 diabetes", "A: open_item promise + post 2 diabetes pens"))
+    store.ingest(call("c", "C: fact health + type 2 diabetes", "A: open_item promise + post diabetes pens"))
     assert store.values("crm-1") == ["post … pens"]
     assert b"diabetes" not in store.disk()
 
@@ -112,3 +112,16 @@ def test_never_store_takes_names_as_people_type_them(scripted):
     store = scripted(agent={"never_store": ["Marital status", "messages", "Entities"]})
     store.ingest(call("c", "C: fact marital_status = widowed", "C: entity order + 71", "C: fact name = Ann"))
     assert (store.values("crm-1"), store.messages()) == (["Ann"], [])
+
+
+@pytest.mark.parametrize(
+    ("fact", "item"),
+    [
+        ("work_pattern + nights", "call them at night"),
+        ("health + diabetes type 2", "send the right type of cable"),
+        ("name = Bill Parker", "discuss their bill"),
+    ],
+)
+def test_a_word_in_common_is_no_quotation(scripted, fact, item):
+    store = scripted(agent={"never_store": [fact.split()[0]]})
+    assert store.ingest(call("c", f"C: fact {fact}", f"C: do_not request + {item}")).values("crm-1") == [item]

@@ -212,9 +212,25 @@ TWO_CONVERSATIONS = {
     ),
     "a visit that is moved": (
         "C issue: {my boiler is broken} >> A will: I'll [send a plumber|promise] [Friday|due]",
-        "C issue: {the boiler still leaks} >> A will: I'll [send a plumber|promise] [Tuesday|due]",
+        "C issue: {the boiler is still broken} >> A will: I'll [send a plumber|promise] [Tuesday|due]",
         {'visit: send a plumber about "boiler is broken" due 06-09'},
     ),
+    "two callbacks about one thing": (
+        "C issue: {my parcel is late} >> A will: I'll [call you|promise]",
+        "C issue: {my parcel came damaged} >> A will: I'll [call you|promise]",
+        {'callback: call them about "parcel is late"', 'callback: call them about "parcel came damaged"'},
+    ),
+    "a report of the other one": (
+        "A will: I'll [refund the deposit|promise] and [refund the late fee|promise]",
+        "C: the [deposit refund|done] came >> C: and the [other refund|done]",
+        set(),
+    ),
+    "an order without its prefix": (
+        "A will: I'll [refund|promise] order [AB-4821|order]",
+        "C: the [refund|done] for order [4821|order] came",
+        {"order: AB-4821", "order: 4821"},
+    ),
+    "an allergy in more words": ("C: [dairy|allergy]", "C: not [dairy products|-allergy]", set()),
     "a narrower allergy ends no wider one": (
         "C: [nuts|allergy]",
         "C: not [pine nuts|-allergy]",

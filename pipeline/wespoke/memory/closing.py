@@ -7,6 +7,7 @@ from wespoke.memory.references import for_another, split_reference
 from wespoke.memory.terms import CHANNELS, subject, terms
 from wespoke_schemas.profile import Item
 
+_ANOTHER = re.compile(r"\b(?:other|another|second|third|last)\b")
 _SEVERAL = re.compile(r"\b(?:both|all)\b|[^s]s$")
 
 
@@ -35,7 +36,7 @@ def closed_by(report: str, open_items: list[Item], just_closed: Sequence[Item]) 
     if not close:
         return []
     best = max(close, key=lambda item: (closeness(item), split_reference(item.value).number == number))
-    if any(
+    if not _ANOTHER.search(report) and any(
         round(closeness(done) - closeness(best), 1) >= 0 and not _differ(done.value, report)
         for done in just_closed
     ):

@@ -98,7 +98,7 @@ def _outlasts(item: Item, about: frozenset[str]) -> bool:
     """An allergy or a do-not is too grave to be ended by something that only resembles it."""
     theirs = subject(item.value)
     if item.key == "allergy":
-        return not about - terms("allergy allergic intolerance intolerant") <= theirs
+        return not about - terms("allergy allergic intolerance intolerant products foods") <= theirs
     if item.kind != "do_not":
         return False
     if item.key == "marketing" and about <= CHANNELS:

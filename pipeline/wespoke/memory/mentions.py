@@ -15,6 +15,7 @@ T = TypeVar("T", bound=Claim | Item)
 
 BLANK = "…"
 QUOTING = ("open_item", "do_not")
+_MEDICAL = ("health", "allergy", "accessibility")
 _WORD = re.compile(r"[^\W_]+")
 _BLANKS = re.compile(f"{BLANK}(?:[ ,-]*{BLANK})+")
 
@@ -31,14 +32,19 @@ def unquoted(item: T, withheld: Iterable[Claim]) -> T:
     """Blanks the words in which it quotes a fact or an entity: "send a plumber to 4 Mill Lane"."""
     if item.kind not in QUOTING:
         return item
-    found, quoted = telling(item.value), set[str]()
-    for claim in withheld:
-        if claim.kind in ("fact", "entity") and claim.key != NOTE:
-            words = telling(claim.value)
-            # A house number alone is chance.
-            if words <= found or not all(map(str.isdigit, words & found)):
-                quoted |= words
+    found = telling(item.value)
+    quoted = {word for claim in withheld if _is_quoted(claim, found) for word in telling(claim.value)}
     if not quoted:
         return item
     value = _WORD.sub(lambda word: BLANK if telling(word[0]) & quoted else word[0], item.value)
     return replace(item, value=_BLANKS.sub(BLANK, value))
+
+
+def _is_quoted(claim: Claim, found: frozenset[str]) -> bool:
+    """One word in common is chance, unless it is a whole name or number, or names an illness."""
+    words = telling(claim.value)
+    if claim.kind not in ("fact", "entity") or claim.key == NOTE or words.isdisjoint(found):
+        return False
+    if claim.key in _MEDICAL and max(sorted(words), key=len) in found:
+        return True
+    return len(words & found) > 1 or (words <= found and not claim.value.replace(" ", "").islower())

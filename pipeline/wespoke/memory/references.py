@@ -1,6 +1,7 @@
 """The order, ticket or booking that an open item is for. It ends the value: "refund it (order 48213)"."""
 
 import re
+from string import ascii_uppercase
 from typing import NamedTuple
 
 _AT_THE_END = re.compile(r"( \()?\b(order|ticket|claim|booking|invoice|reference) ((?=\S*\d)[^\s)]+)\)?$")
@@ -25,7 +26,8 @@ def split_reference(value: str) -> Referring:
 def for_another(value: str, other: str) -> bool:
     """They name two orders. An order and a ticket may well be one matter."""
     ours, theirs = split_reference(value), split_reference(other)
-    return ours.key == theirs.key and _bare(ours.number) != _bare(theirs.number)
+    short, full = sorted((_bare(ours.number), _bare(theirs.number)), key=len)
+    return ours.key == theirs.key and short not in (full, full.lstrip(ascii_uppercase))
 
 
 def _bare(number: str) -> str:

@@ -12,9 +12,10 @@ from wespoke_schemas.claim import Claim
 from wespoke_schemas.profile import Item
 
 # More words under these keys make another value: "Unlimited Max" is not "Unlimited", nor "pine nuts" "nuts".
-_EXACT_KEYS = frozenset(("plan", "role", "age", "general", "allergy", "diet", "note"))
+_EXACT_KEYS = frozenset(("plan", "role", "age", "general", "allergy", "note"))
 _DENYING = frozenset(stems("no not non never longer anymore"))
 _ALTERING = _DENYING | frozenset(stems("ex former step half law"))
+"""With one of these, "sister-in-law" is no sister, and "no red meat" less than "no meat" is."""
 _HYPHEN = re.compile(r"(?<=[^\W\d_])-(?=[^\W\d_])")
 _LETTER = re.compile(r"\b([ai])\b(?! [^\W\d_]|['’])", re.I)
 
@@ -31,13 +32,16 @@ def adds_detail(full: Claim | Item, short: Claim | Item) -> bool:
         task, _, number = split_reference(full.value)
         return bool(number) and stems(task) == stems(short.value)
     theirs, ours = _wording(full.value), _wording(short.value)
-    if full.key in _EXACT_KEYS or not set() < set(ours) < set(theirs) or _ALTERING & set(theirs) - set(ours):
+    if full.key == "name" and len(ours) == 1 and stems(full.value)[1:]:
+        return ours[0] in (*theirs, stems(full.value)[0])
+    if full.key in _EXACT_KEYS or not set() < set(ours) < set(theirs) or not _ALTERING.isdisjoint(theirs):
         return False
     if full.key == "location":
-        # York is not New York, but Leeds is "Headingley, Leeds".
-        return any(_wording(part)[: len(ours)] == ours for part in re.split(",| in ", full.value))
+        return ("new" in theirs) == ("new" in ours)
     if full.key == "address":
-        return any(theirs[start : start + len(ours)] == ours for start in range(len(theirs)))
+        return all(
+            f" {' '.join(_wording(part))} " in f" {' '.join(theirs)} " for part in short.value.split(",")
+        )
     rest = iter(theirs)
     return all(word in rest for word in ours)
 
@@ -47,8 +51,12 @@ def repeats(promise: Claim, item: Item) -> bool:
     (task, _, matter), (theirs, _, their_matter) = (
         one.value.partition(' about "') for one in (promise, item)
     )
-    alike = stems(task) == stems(theirs) and subject(matter) & subject(their_matter)
-    return bool(alike) and not for_another(promise.value, item.value)
+    fewer, more = sorted((subject(matter), subject(their_matter)), key=len)
+    return (
+        frozenset() < fewer <= more
+        and stems(task) == stems(theirs)
+        and not for_another(promise.value, item.value)
+    )
 
 
 def denies(one: Claim, other: Item) -> bool:

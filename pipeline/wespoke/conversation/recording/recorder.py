@@ -71,9 +71,8 @@ def _allowed(addition: Addition, agent: AgentSettings) -> Addition:
     if "episode" in agent.never_store:
         state.retell(Story(outcome=state.episode.outcome))
     withheld = [claim for claim in claims if not agent.stores(claim)]
-    for claim in withheld:
+    kept = [unquoted(claim, withheld) for claim in claims if agent.stores(claim)]
+    for claim in (claim for claim in claims if claim not in kept):
         state.unsay(claim.value)
         turns = [t for t in turns if t.entry_id != claim.evidence[-1] and not mentions(t.text, claim.value)]
-    return Addition(
-        state, turns, [unquoted(claim, withheld) for claim in claims if agent.stores(claim)], acts
-    )
+    return Addition(state, turns, kept, acts)
