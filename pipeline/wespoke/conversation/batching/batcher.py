@@ -64,7 +64,7 @@ class Batcher:
         """
         limit, wait = ENTRIES_A_STEP, self._cadence.reorder_wait_seconds
         overdue, early = now - wait * patience, early or not patience
-        batches = []
+        batches: list[list[Arrival]] = []
         for key, buffer in list(self._buffers.items()):
             if limit <= 0:
                 break
