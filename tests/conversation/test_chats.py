@@ -80,6 +80,10 @@ def test_a_second_message_is_not_taken_for_an_answer(scripted, first, second):
     assert send(scripted(), slack(first, "-", second)[::2]).messages() == [first, second]
 
 
+def test_a_quotation_is_not_kept(scripted):
+    assert send(scripted(), slack("> I am allergic to nuts\nNote that")).messages() == ["Note that"]
+
+
 def test_an_edit_is_masked_against_its_own_question(scripted):
     messages = slack(*ASKED, "Leeds")
     store = send(scripted(), messages[:4], [edit(messages[2], "sunflower", after=4)], messages[4:])

@@ -375,7 +375,7 @@ class TestTeamChat:
         ],
     )
     def test_a_quotation_is_not_the_authors(self, payload):
-        assert [entry.text for entry in decode(payload)] == ["Note that"]
+        assert [entry.text for entry in decode(payload) if entry.role != "system"] == ["Note that"]
 
     @pytest.mark.parametrize("text", [">5 of us", "It says\n```\n> npm start\n```", "a > b"])
     def test_not_every_angle_bracket_quotes(self, text):
