@@ -262,6 +262,9 @@ class TestOpenAi:
         assert decode({"object": "chat.completion.chunk", "choices": [{"delta": {"content": "Hel"}}]}) == []
 
 
+NESTED_QUOTATION = "<blockquote itemscope><blockquote>Hi</blockquote>Ann</blockquote><p>Note that</p>"
+
+
 class TestTeamChat:
     @pytest.mark.parametrize(
         ("payloads", "visibility"),
@@ -364,18 +367,19 @@ class TestTeamChat:
         assert {(entry.role, entry.customer) for entry in entries} == {("agent", None)}
 
     @pytest.mark.parametrize(
-        "payload",
+        ("payload", "quotations"),
         [
-            vendors.slack(channel="C1", text="&gt; I'm allergic\n&gt;to nuts\nNote that")[0],
-            vendors.slack(channel="C1", text="Note that\n&gt;&gt;&gt;I'm allergic\nto nuts")[0],
-            vendors.discord(content="> I'm allergic\nNote that")[0],
-            vendors.teams()[0] | {"text": '<quoted messageId="1"/> Note that'},
-            vendors.teams()[0]
-            | {"text": "<blockquote itemscope><blockquote>Hi</blockquote>Ann</blockquote><p>Note that</p>"},
+            (vendors.slack(channel="C1", text="&gt; I'm allergic\n&gt;to nuts\nNote that")[0], 1),
+            (vendors.slack(channel="C1", text="Note that\n&gt;&gt;&gt;I'm allergic\nto nuts")[0], 1),
+            (vendors.discord(content="> I'm allergic\nNote that")[0], 1),
+            (vendors.teams()[0] | {"text": '<quoted messageId="1"/> Note that'}, 0),
+            (vendors.teams()[0] | {"text": NESTED_QUOTATION}, 1),
         ],
     )
-    def test_a_quotation_is_not_the_authors(self, payload):
-        assert [entry.text for entry in decode(payload) if entry.role != "system"] == ["Note that"]
+    def test_a_quotation_is_not_the_authors(self, payload, quotations):
+        entries = decode(payload)
+        assert [entry.role for entry in entries] == ["system"] * quotations + ["customer"]
+        assert entries[-1].text == "Note that"
 
     @pytest.mark.parametrize("text", [">5 of us", "It says\n```\n> npm start\n```", "a > b"])
     def test_not_every_angle_bracket_quotes(self, text):
